@@ -1,0 +1,119 @@
+"""Step 2 of training: each formulation states its dual as the one `Problem` that solvers know.
+
+Below, w is a row's weight and W their sum; y is +1 for the larger label of a pair, else -1.
+"""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from refsvm.core.preparation import Prepared
+from refsvm.records.arrays import EPSILON, Floats, Integers
+from refsvm.records.errors import UnsolvableError
+from refsvm.records.fitted import class_pairs
+from refsvm.records.parameters import Parameters
+from refsvm.records.problem import Problem
+
+
+@dataclass(frozen=True, eq=False)
+class Dual:
+    problem: Problem
+    rows: Integers  # its training rows, each once
+    name: str = ""  # for messages, such as " for classes 1 and 2"
+
+
+def c_svc(rows: Integers, y: Floats, w: Floats, parameters: Parameters) -> Problem:
+    """min 1/2 |f|^2 - sum alpha,  0 <= alpha <= C w,  sum y alpha = 0"""
+    if math.isinf(parameters.C):
+        return hard_margin(rows, y)
+    return Problem(rows, y, *_signed_box(y * (parameters.C * w)), np.zeros(len(rows)))
+
+
+def hard_margin(rows: Integers, y: Floats) -> Problem:
+    """min 1/2 |f|^2,  alpha >= 0,  sum alpha = 1 in each class
+
+    C-SVC with C infinite has no minimum when the classes overlap. This problem, the nearest
+    points of the two convex hulls, always has one, and is the same but for a factor.
+    """
+    start = np.zeros(len(rows))
+    start[[y.argmax(), y.argmin()]] = 1, -1
+    return Problem(rows, np.zeros(len(rows)), *_signed_box(2 * y), start, second_group=y < 0)
+
+
+def nu_svc(rows: Integers, y: Floats, w: Floats, parameters: Parameters) -> Problem:
+    """min 1/2 |f|^2,  0 <= alpha <= w,  sum alpha = nu W / 2 in each class"""
+    positive, negative = w * (y > 0), w * (y < 0)
+    limit = 2 * min(positive.sum(), negative.sum()) / w.sum()
+    if parameters.nu > limit * (1 + 4 * EPSILON):
+        raise UnsolvableError(
+            f"nu = {parameters.nu:g} is infeasible: it can be at most {limit:.6g}, "
+            "twice the smaller class's share of the weight"
+        )
+    half = parameters.nu * w.sum() / 2
+    start = fill(half, positive) - fill(half, negative)
+    return Problem(rows, np.zeros(len(rows)), *_signed_box(y * w), start, second_group=y < 0)
+
+
+def one_class(rows: Integers, y: Floats, w: Floats, parameters: Parameters) -> Problem:
+    """min 1/2 |f|^2,  0 <= alpha <= w,  sum alpha = nu W"""
+    return Problem(rows, np.zeros(len(rows)), *_signed_box(w), fill(parameters.nu * w.sum(), w))
+
+
+def epsilon_svr(rows: Integers, y: Floats, w: Floats, parameters: Parameters) -> Problem:
+    """min 1/2 |f|^2 - sum y (a - a*) + epsilon sum (a + a*),  0 <= a, a* <= C w,  sum a - a* = 0"""
+    linear = np.repeat(y, 2) - _both_signs(np.full(len(rows), float(parameters.epsilon)))
+    box = _signed_box(_both_signs(parameters.C * w))
+    return Problem(np.repeat(rows, 2), linear, *box, np.zeros(2 * len(rows)))
+
+
+def nu_svr(rows: Integers, y: Floats, w: Floats, parameters: Parameters) -> Problem:
+    """min 1/2 |f|^2 - sum y (a - a*),  0 <= a, a* <= C w,  sum a = sum a* = C nu W / 2"""
+    caps = parameters.C * w
+    start = _both_signs(fill(parameters.nu * caps.sum() / 2, caps))
+    bounds = _both_signs(caps)
+    return Problem(np.repeat(rows, 2), np.repeat(y, 2), *_signed_box(bounds), start, bounds < 0)
+
+
+FORMULATIONS = {state.__name__: state for state in (c_svc, nu_svc, one_class, epsilon_svr, nu_svr)}
+
+
+def formulate(prepared: Prepared) -> list[Dual]:
+    """One dual for each pair of classes, in the order of `class_pairs`; else a single one."""
+    parameters, weights, codes = prepared.parameters, prepared.weights, prepared.codes
+    state = FORMULATIONS[parameters.svm_type]
+    used = np.flatnonzero(weights).astype(np.int32)
+    if not parameters.is_classifier:
+        return [Dual(state(used, prepared.y[used], weights[used], parameters), used)]
+    labels = prepared.classes.tolist()
+    members = [used[codes[used] == code] for code in range(len(labels))]
+    duals = []
+    for first, second, sign in zip(
+        *(a.tolist() for a in class_pairs(prepared.classes)), strict=True
+    ):
+        rows = np.concatenate((members[first], members[second]))
+        rows.sort(kind="stable")
+        y = np.where(codes[rows] == first, sign, -sign)
+        name = f" for classes {labels[first]!r} and {labels[second]!r}" if len(labels) > 2 else ""
+        try:
+            duals.append(Dual(state(rows, y, weights[rows], parameters), rows, name))
+        except UnsolvableError as error:
+            raise UnsolvableError(f"{error}{name}") from None
+    return duals
+
+
+def fill(amount: float, room: Floats) -> Floats:
+    """Pour `amount` into the variables in turn, each up to its room."""
+    left = amount - (np.cumsum(room) - room)
+    crumb = 4 * EPSILON * amount  # rounding must not leave a variable just off its bound
+    return np.where(left <= crumb, 0, np.where(left >= room - crumb, room, left))
+
+
+def _signed_box(bounds: Floats) -> tuple[Floats, Floats]:
+    """Each variable lies between 0 and its bound, whichever side of 0 that is on."""
+    return np.minimum(bounds, 0), np.maximum(bounds, 0)
+
+
+def _both_signs(values: Floats) -> Floats:
+    """Regression has the variables a and -a* side by side for each row."""
+    return np.column_stack((values, -values)).reshape(-1)

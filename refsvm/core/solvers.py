@@ -1,0 +1,57 @@
+"""Choose between the two solvers. Nothing above this module can tell which one runs."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from refsvm.core.dataset import check_kernel_matrix
+from refsvm.core.preparation import Prepared
+from refsvm.records.arrays import Floats
+from refsvm.records.errors import InputError
+from refsvm.records.kernels import KernelSpec
+from refsvm.records.limits import MAX_CALLABLE_ROWS, check_limit
+from refsvm.records.problem import Kernel, Problem, Solution
+from refsvm.records.rows import Rows, SparseRows
+from refsvm.records.settings import Settings
+from refsvm.reference import smo
+from refsvm.reference.matrix import ReferenceKernel
+
+
+def make_kernel(spec: KernelSpec, rows: Rows, settings: Settings) -> Kernel:
+    if settings.solver == "reference":
+        return ReferenceKernel(spec, rows)
+    from refsvm.native.kernel import NativeKernel
+
+    return NativeKernel(spec, rows)
+
+
+def solve_problem(kernel: Kernel, problem: Problem, settings: Settings) -> Solution:
+    if settings.solver == "reference":
+        return smo.solve(kernel, problem, settings)
+    from refsvm.native import solver
+
+    return solver.solve(kernel, problem, settings)
+
+
+def training_kernel(prepared: Prepared, settings: Settings) -> Kernel:
+    """The kernel over all prepared rows. A callable becomes a matrix here."""
+    rows, function = prepared.rows, prepared.parameters.kernel
+    if callable(function):
+        check_limit(len(rows), MAX_CALLABLE_ROWS, "rows for a callable kernel")
+        rows = call_kernel(function, rows, rows)
+        check_kernel_matrix(rows)
+    return make_kernel(prepared.spec, rows, settings)
+
+
+def call_kernel(function: Callable[[Any, Any], Any], left: Rows, right: Rows) -> Floats:
+    result = function(*(r.tocsr() if isinstance(r, SparseRows) else r for r in (left, right)))
+    K = np.ascontiguousarray(result.toarray() if hasattr(result, "toarray") else result, float)
+    if K.shape != (len(left), len(right)):
+        raise InputError(
+            f"a callable kernel takes two sets of rows and must return a matrix of shape "
+            f"{(len(left), len(right))}, not {K.shape}"
+        )
+    if not np.isfinite(K).all():
+        raise InputError("the callable kernel returned NaN or infinity")
+    return K

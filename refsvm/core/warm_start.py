@@ -1,0 +1,60 @@
+"""Start a problem from the solution of a near one: another C or nu, or a few rows more."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from refsvm.core.formulations import fill
+from refsvm.records.arrays import EPSILON, Floats, Integers, Mask
+from refsvm.records.problem import Kernel, Problem, Solution, Status
+from refsvm.records.rows import SparseRows
+from refsvm.records.settings import Settings
+
+
+def warm_start(
+    kernel: Kernel, problem: Problem, before: Problem, solution: Solution, settings: Settings
+) -> Problem:
+    """`problem` with a better start. Its variables must be among those of `before`."""
+    if solution.status is not Status.CONVERGED:
+        return problem
+    kept: Integers | slice = slice(None)
+    if len(problem.rows) < len(before.rows):
+        kept = np.flatnonzero(np.isin(before.rows, problem.rows, kind="table"))
+    beta = solution.beta[kept]
+    caps, old_caps = problem.upper - problem.lower, (before.upper - before.lower)[kept]
+    was_capped = np.abs(beta) == old_caps
+
+    # With no variable at its cap, beta is optimal for a larger C as it stands. Otherwise it is
+    # scaled with the box, which keeps it feasible and scales K beta alike.
+    ratio = float(caps[0] / old_caps[0])
+    if ratio >= 1 and not was_capped.any():
+        ratio = 1.0
+    scaled = ratio * beta
+    start = np.where(was_capped, np.copysign(caps, beta), scaled.clip(problem.lower, problem.upper))
+    second = problem.second_group
+    for group in (slice(None),) if second is None else (~second, second):
+        start[group] = _restore_sum(start, problem, group)
+
+    K_beta = ratio * (before.linear - solution.gradient)[kept]
+    change = -ratio * solution.beta
+    change[kept] += start
+    moved = np.flatnonzero(np.abs(change) > 4 * EPSILON * ratio * np.abs(solution.beta))
+    if len(moved):
+        steps = SparseRows.from_dense(change[moved, None])
+        K_beta += kernel.product_at(problem.rows, before.rows[moved], steps, settings)[:, 0]
+    return replace(problem, start=start, start_gradient=problem.linear - K_beta)
+
+
+def _restore_sum(start: Floats, problem: Problem, group: Mask | slice) -> Floats:
+    """Give a group the sum that its constraint asks for, moving free variables first."""
+    beta = start[group]
+    missing = float(problem.start[group].sum() - beta.sum())
+    if abs(missing) <= 16 * EPSILON * np.abs(beta).sum():
+        return beta
+    lower, upper = problem.lower[group], problem.upper[group]
+    goal = upper if missing > 0 else lower
+    order = np.argsort((beta == lower) | (beta == upper), kind="stable")
+    room = np.abs(goal - beta)
+    poured = np.empty(len(beta))
+    poured[order] = fill(abs(missing), room[order])
+    return np.where(poured == room, goal, (beta + np.copysign(poured, missing)).clip(lower, upper))

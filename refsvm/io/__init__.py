@@ -1,0 +1,1 @@
+"""Layer 2: data files and model files."""

@@ -1,0 +1,1 @@
+"""Layer 0: plain data that every other layer shares."""

@@ -1,0 +1,1 @@
+"""Layer 4: folds, scores, cross-validation and parameter search."""
