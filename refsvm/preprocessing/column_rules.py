@@ -10,9 +10,16 @@ from refsvm.records.arrays import Floats
 from refsvm.records.errors import InputError
 from refsvm.records.parameters import Parameters
 from refsvm.records.steps import ColumnRule, Encoding
-from refsvm.records.table import MISSING, Column, Table, find_column, parse_number, spell_number
+from refsvm.records.table import (
+    FEW_CODES,
+    MISSING,
+    Column,
+    Table,
+    find_column,
+    parse_number,
+    spell_number,
+)
 
-FEW_CODES = 10  # distinct values that may be categories however rarely they repeat
 # Digits with a currency, a percent sign, separators, or the parentheses of a negative amount.
 DRESSED_NUMBER = re.compile(r"[-+(]?[$€£¥]?\s?[-+]?\d[\d\s.,'\u2019]*[%$€£¥]?\)?")
 
@@ -105,8 +112,8 @@ def _check_categories(table: Table, column: Column) -> None:
             "column looks numeric; correct it, or name the column in --ordinal or --ignore "
             "(in Python, ordinal= or ignore=)"
         )
-    distinct, filled = len(numbers) + len(words), n_numbers + n_words
-    if distinct > max(FEW_CODES, filled / 2) or distinct > max(4, 0.8 * filled):
+    if column.is_mostly_distinct:
+        distinct, filled = len(numbers) + len(words), n_numbers + n_words
         raise InputError(
             f"{column.title} has {distinct:,} distinct values in {filled:,} rows, such as "
             f"{texts[words[0]][:40]!r}, so it holds ids or free text, not categories; drop it with "

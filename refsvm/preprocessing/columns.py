@@ -110,8 +110,8 @@ def moments(rows: Numeric, weights: Floats, ranges: Ranges) -> tuple[Floats, Flo
         is_full = np.bincount(places, minlength=count) == len(rows)
         absent = np.where(is_full, 0, np.maximum(1 - np.bincount(places, stored, count), 0))
         mean = np.bincount(places, stored * values, count) - absent * low
-        variance = np.bincount(places, stored * (values - mean[places]) ** 2, count)
-        variance = variance + absent * (low + mean) ** 2
+        variance = absent * (low + mean) ** 2
+        variance += np.bincount(places, stored * (values - mean[places]) ** 2, count)
     else:
         mean, variance = np.zeros((2, len(unit)))
         for part in chunks(rows):

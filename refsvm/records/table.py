@@ -20,6 +20,7 @@ from refsvm.records.rows import Rows
 MISSING = frozenset(("", "?", "n/a", "#n/a", "nan", "null", "<na>"))
 MISSING_NUMBER = MISSING | {"na", "none", "-", "--", "."}
 TRUTH = {"false": 0.0, "true": 1.0}
+FEW_CODES = 10  # so many distinct values may be categories even if they seldom repeat
 
 
 def parse_number(text: str) -> float:
@@ -93,6 +94,15 @@ class Column:
         is_mark = np.array([text.lower() in MISSING_NUMBER for text in self.texts], dtype=bool)
         words: Mask = np.isnan(self.numbers) & ~is_mark[self.codes]
         return words
+
+    @property
+    def is_mostly_distinct(self) -> bool:
+        """Whether the cells are text that repeats too little to be categories."""
+        if self.codes is None:
+            return False
+        codes = self.codes[self.words | ~np.isnan(self.numbers)]
+        distinct = int(np.count_nonzero(np.bincount(codes)))
+        return distinct > max(FEW_CODES, len(codes) / 2) or distinct > max(4, 0.8 * len(codes))
 
     def coded(self) -> tuple[tuple[str, ...], Integers]:
         """The distinct cells as text and each row's place among them, also for numbers."""

@@ -1,0 +1,114 @@
+"""Find where a table starts, and whether its first row holds names."""
+
+import math
+from collections import Counter
+from collections.abc import Collection
+from dataclasses import dataclass
+from itertools import pairwise
+
+from refsvm.io.tables_cells import Record
+from refsvm.io.tables_numbers import rough_number
+from refsvm.records.errors import InputError
+from refsvm.records.table import MISSING_NUMBER
+
+SNIFFED_COLUMNS = 100  # at each end of a wide table
+
+
+@dataclass(frozen=True)
+class Clues:
+    """What the caller knows about the header."""
+
+    stated: bool | None = None
+    names: Collection[str] = ()  # that it would hold
+    is_new: bool = False  # rows to predict may be few and unusual, so a rare word proves nothing
+
+
+def find_start(records: list[Record], clues: Clues, name: str) -> tuple[int, list[str] | None, int]:
+    """From the first rows: the number of title rows, the header if any, and the table's width."""
+    rows = [[cell.strip() for cell in cells] for _, cells in records]
+    width = max(Counter(map(len, rows)).items(), key=lambda pair: pair[::-1])[0]
+    start = next((i for i, row in enumerate(rows) if not _may_be_title(row, width)), 0)
+    for first in dict.fromkeys((start, max(start - 1, 0), 0)):
+        header = rows[first]
+        if len(header) == width - 1 and not any(row[-1] == "" for row in rows[first + 1 :]):
+            header = ["", *header]  # R gives its column of row names no cell in the header
+        place = f"{name}, line {records[first][0]}"
+        below = [row for row in rows[first + 1 :] if len(row) == width and row != header]
+        is_whole = len(header) >= width or all(row[-1] == "" for row in below)
+        if (
+            is_whole
+            and _is_header(header, below, clues, place)
+            and (first == start or _fits(header))
+        ):
+            return first, header, max(width, len(header))
+    is_plain_title = all(len(row) == 1 and " " in row[0] for row in rows[:start])
+    return start if is_plain_title else 0, None, width
+
+
+def _may_be_title(row: list[str], width: int) -> bool:
+    filled = sum(map(bool, row))
+    return width > 1 and (filled == 1 or 2 * filled <= width)
+
+
+def _fits(header: list[str]) -> bool:
+    """A row with few names is a header only if the gaps are an index or empty columns."""
+    return sum(map(bool, header)) > 1 or header[0] == ""
+
+
+def _is_header(first: list[str], below: list[list[str]], clues: Clues, place: str) -> bool:
+    """Each column votes: is its first cell unlike those below it, or like them?"""
+    if clues.stated is not None:
+        return clues.stated
+    known = [cell for cell in first if cell in clues.names]
+    if any(math.isnan(rough_number(cell)) for cell in known) and 2 * len(known) >= min(
+        len(clues.names), len(first)
+    ):
+        return True
+    columns = list(zip(first, zip(*below, strict=True), strict=False))
+    if len(columns) > 2 * SNIFFED_COLUMNS:
+        del columns[SNIFFED_COLUMNS:-SNIFFED_COLUMNS]
+    over_numbers, over_words, alike = [], 0, 0
+    numeric: list[tuple[float, list[float]]] = []
+    for cell, cells in columns:
+        filled = [text for text in cells if text.lower() not in MISSING_NUMBER]
+        numbers = [x for x in map(rough_number, filled[:50]) if not math.isnan(x)]
+        if not math.isnan(value := rough_number(cell)):
+            numeric.append((value, numbers))
+        elif cell and cell in cells:
+            alike += 1
+        elif cell.lower() in MISSING_NUMBER:
+            continue
+        elif 2 * len(numbers) > len(filled[:50]):
+            over_numbers.append(cell)
+        elif not clues.is_new and 0 < 3 * len(set(filled)) <= 2 * len(filled):
+            over_words += 1
+    if _are_names(numeric, bool(over_numbers), bool(over_words)):
+        return True
+    if len(over_numbers) + over_words > alike + len(numeric):
+        return True
+    if over_numbers:
+        raise InputError(
+            f"{place} could be a header or a row: {over_numbers[0][:40]!r} stands above numbers, "
+            "but other cells look like data; correct the cell, or pass --header or --no-header "
+            "(in Python, header=)"
+        )
+    return False
+
+
+def _are_names(numeric: list[tuple[float, list[float]]], has_name: bool, has_word: bool) -> bool:
+    """Whether numbers in the first row name their columns, as 0, 1, 2 or years do."""
+    values = [value for value, _ in numeric]
+    if len(values) < 2 or not all(a < b for a, b in pairwise(values)):
+        return False
+    counts_up = values == list(range(len(values)))
+    if has_name:
+        return counts_up or len(values) > 2 or all(value % 1 == 0 for value in values)
+    if not (has_word or (counts_up and len(values) > 2)):
+        return False
+    # Without a clear name beside them, they must also be unlike the numbers below.
+    unlike = sum(
+        (value % 1 == 0 and 2 * sum(x % 1 != 0 for x in below) > len(below) > 4)
+        or (len(below) > 4 and abs(value) > 10 * max(map(abs, below)))
+        for value, below in numeric
+    )
+    return 2 * unlike > len(values)
