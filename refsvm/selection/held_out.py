@@ -1,0 +1,99 @@
+"""Write into a task's outcome what one fit says about the rows that it did not see."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from refsvm.core.assembly import decisions_at
+from refsvm.core.calibration import calibrate
+from refsvm.core.model import CHUNK_VALUES
+from refsvm.core.prediction import predictions
+from refsvm.core.preparation import Prepared
+from refsvm.core.solving import Solved
+from refsvm.records.arrays import Integers
+from refsvm.records.errors import InputError, KernelOverflowError
+from refsvm.records.fitted import class_pairs
+from refsvm.records.problem import Kernel, Status
+from refsvm.records.settings import Settings
+from refsvm.selection.folds import Fold
+from refsvm.selection.metrics import roc_auc
+from refsvm.selection.tasks import Outcome, Task
+
+
+@dataclass(frozen=True, eq=False)
+class Fit:
+    kernel: Kernel
+    prepared: Prepared
+    solved: Sequence[Solved]
+
+
+class Recorder:
+    def __init__(self, task: Task) -> None:
+        self.task = task
+        self.outcome = Outcome.blank(task)
+        self.rows = np.concatenate([fold.test for fold in task.folds]).astype(np.int32)
+
+    def record(self, cell: int, columns: Integers, fit: Fit, settings: Settings) -> None:
+        """Predict the held-out rows at these columns of the outcome."""
+        task, outcome, parameters = self.task, self.outcome, fit.prepared.parameters
+        solutions = [each.solution for each in fit.solved]
+        for solution in solutions:
+            if not solution.converged:
+                outcome.mark(cell, unconverged(solution.status), usable=True)
+        # Places in the sorted classes compare as the labels do, so they can stand for them.
+        classes = np.searchsorted(task.classes, fit.prepared.classes)
+        calibration = None
+        if parameters.probability and parameters.is_classifier:
+            calibration = calibrate(fit.kernel, fit.prepared, fit.solved, settings)
+        step = max(32, CHUNK_VALUES // len(solutions))
+        for first in range(0, len(columns), step):
+            chunk = columns[first : first + step]
+            decisions = decisions_at(fit.kernel, self.rows[chunk], solutions, settings)
+            if not np.isfinite(decisions).all():
+                raise KernelOverflowError
+            predicted = predictions(decisions, parameters.svm_type, classes, calibration)
+            is_one_class = parameters.svm_type == "one_class"
+            outcome.predictions[cell, chunk] = predicted > 0 if is_one_class else predicted
+            if task.wants_decisions:
+                outcome.decisions[cell, chunk] = decisions[:, 0]
+        if task.wants_auc:
+            outcome.auc[cell] = self._auc(fit, settings)
+
+    def repeat(self, cell: int) -> None:
+        """This cell has the model of the one before it."""
+        for table in (self.outcome.predictions, self.outcome.decisions, self.outcome.auc):
+            table[cell] = table[cell - 1]
+
+    def record_if_one_class(self, fold: Fold, columns: Integers) -> bool:
+        """A fold that trains on a single class predicts that class, in every cell."""
+        training, parameters = fold.training(self.task.dataset), self.task.path.cells[0]
+        if not training.weights.any():
+            raise InputError("cv has a split in which no training row has weight")
+        if not parameters.is_classifier:
+            return False
+        labels = training.classes[np.flatnonzero(np.bincount(training.codes, training.weights))]
+        if isinstance(chosen := parameters.class_weight, Mapping):
+            labels = labels[[chosen.get(label, 1) > 0 for label in labels.tolist()]]
+        if len(labels) == 1:
+            self.outcome.predictions[:, columns] = np.searchsorted(self.task.classes, labels[0])
+        return len(labels) == 1
+
+    def _auc(self, fit: Fit, settings: Settings) -> float:
+        """The mean over the machines whose two classes are both among the held-out rows."""
+        dataset, classes = self.task.dataset, fit.prepared.classes
+        if len(classes) == 0:
+            classes = self.task.classes  # one-class: outside and inside
+        rows = self.rows[dataset.weights[self.rows] > 0]
+        truth, areas = dataset.y[rows], []
+        for first, second, each in zip(*class_pairs(classes)[:2], fit.solved, strict=True):
+            negative, positive = (truth == label for label in np.sort(classes[[first, second]]))
+            if negative.any() and positive.any():
+                pair = negative | positive
+                values = decisions_at(fit.kernel, rows[pair], [each.solution], settings)[:, 0]
+                areas.append(roc_auc(positive[pair], values, dataset.weights[rows[pair]]))
+        return float(np.mean(areas)) if areas else np.nan
+
+
+def unconverged(status: Status) -> str:
+    return f"not converged: {status.value}"

@@ -1,0 +1,102 @@
+"""Walk a path on one fold, each cell starting from the solution of the one before."""
+
+import math
+import time
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from refsvm.core.formulations import formulate
+from refsvm.core.preparation import Prepared
+from refsvm.core.solving import Solved, solve
+from refsvm.records.errors import StoppedError, UnsolvableError
+from refsvm.records.parameters import Parameters
+from refsvm.records.problem import Kernel, Status
+from refsvm.records.settings import Settings
+from refsvm.selection.held_out import Fit, Recorder
+from refsvm.selection.tasks import Outcome, Task
+from refsvm.selection.workspace import Workspace
+
+OUT_OF_TIME = f"not tried: {Status.TIME_LIMIT.value}"
+OUT_OF_REACH = "not tried: an easier cell before it used up the iteration budget"
+
+
+def walk(task: Task, workspace: Workspace, share: Settings) -> Outcome:
+    recorder, fold = Recorder(task), task.folds[0]
+    outcome, columns = recorder.outcome, np.arange(len(fold.test))
+    if recorder.record_if_one_class(fold, columns):
+        return outcome
+    fit: Fit | None = None
+    for cell, parameters in enumerate(task.path.cells):
+        if reason := reason_to_skip(task, cell, fit, share):
+            outcome.mark(cell, reason, usable=False)
+            continue
+        try:
+            if fit is None:
+                prepared = workspace.prepared(task, fold)
+                kernel = workspace.kernel(task, prepared, share)
+                fit, share = Fit(kernel, prepared, ()), workspace.left_of(share)
+            before, fit = fit, next_fit(fit, parameters, share)
+            if fit is before and not (parameters.probability or outcome.marks[cell - 1]):
+                recorder.repeat(cell)
+            else:
+                fit = replace(fit, prepared=replace(fit.prepared, parameters=parameters))
+                recorder.record(cell, columns, fit, share)
+        except UnsolvableError as error:
+            outcome.mark(cell, str(error), usable=False)
+            fit = fit and replace(fit, solved=())
+    return outcome
+
+
+def next_fit(fit: Fit, parameters: Parameters, settings: Settings) -> Fit:
+    """The fit of a later cell on the same rows: `fit` itself if no machine changes."""
+    prepared = replace(fit.prepared, parameters=parameters)
+    if not (fit.solved and can_start(fit.solved[0].parameters, parameters)):
+        return Fit(
+            fit.kernel, prepared, solve(fit.kernel, formulate(prepared), parameters, settings)
+        )
+    changing = [pair for pair, each in enumerate(fit.solved) if not _stands(each, parameters)]
+    if not changing:
+        return fit
+    return Fit(fit.kernel, prepared, resolve(fit.kernel, prepared, fit.solved, changing, settings))
+
+
+def resolve(
+    kernel: Kernel,
+    prepared: Prepared,
+    previous: Sequence[Solved],
+    pairs: Sequence[int],
+    settings: Settings,
+) -> list[Solved]:
+    """`previous`, with these pairs solved anew from it."""
+    duals, solved = formulate(prepared), list(previous)
+    wanted, starts = [duals[pair] for pair in pairs], [previous[pair] for pair in pairs]
+    renewed = solve(kernel, wanted, prepared.parameters, settings, starts)
+    for pair, each in zip(pairs, renewed, strict=True):
+        solved[pair] = each
+    return solved
+
+
+def can_start(before: Parameters, after: Parameters) -> bool:
+    """With an indefinite kernel the start decides the answer, and it must be that of `train`."""
+    is_indefinite = after.kernel == "sigmoid" or (after.kernel == "poly" and after.coef0 < 0)
+    return not is_indefinite and math.isinf(before.C) == math.isinf(after.C)
+
+
+def reason_to_skip(task: Task, cell: int, before: Fit | None, settings: Settings) -> str:
+    if settings.control.stopped:
+        raise StoppedError
+    is_first = task.path.number == 0 and cell == 0  # always tried, so that there is a result
+    if not is_first and time.monotonic() > settings.deadline:
+        return OUT_OF_TIME
+    # Problems grow harder along a path, so each later cell would burn the whole budget too.
+    is_spent = before and any(each.raw.status is Status.MAX_ITER for each in before.solved)
+    return OUT_OF_REACH if is_spent and settings.max_iter is None else ""
+
+
+def _stands(solved: Solved, parameters: Parameters) -> bool:
+    """With no variable at its cap, a solution is optimal for every larger C."""
+    solution = solved.solution
+    is_slack = solution.converged and solution.n_bounded_sv == 0
+    return is_slack and parameters.svm_type in ("c_svc", "epsilon_svr")
