@@ -1,8 +1,10 @@
 """LIBSVM's text for data: a label, then `index:value` for each feature that is not zero."""
 
+import math
 from codecs import BOM_UTF8, BOM_UTF16_BE, BOM_UTF16_LE
+from contextlib import suppress
 from dataclasses import replace
-from typing import Any
+from typing import IO, Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,6 +14,8 @@ from refsvm.records.arrays import Floats, Integers
 from refsvm.records.errors import InputError
 from refsvm.records.limits import MAX_FEATURES, MAX_ROWS, check_limit
 from refsvm.records.rows import SparseRows
+
+CHUNK_WORDS = 2**20
 
 
 def parse_libsvm(raw: bytes, name: str) -> tuple[SparseRows, Floats]:
@@ -90,12 +94,8 @@ def kernel_matrix(rows: SparseRows, *, training: bool = False) -> Floats:
 
 
 def serial_numbers(rows: SparseRows) -> Integers:
-    """The value at index 0 of each training row of a precomputed kernel."""
-    serials = np.zeros(len(rows))
-    if first_index(rows) == 0:
-        entries = np.flatnonzero(rows.columns == 0)
-        serials[np.searchsorted(rows.starts, entries, side="right") - 1] = rows.values[entries]
-    last = rows.width - 1 + first_index(rows)
+    """For each training row of a precomputed kernel, the index of its own column."""
+    serials, last = serial_values(rows), rows.width - 1 + first_index(rows)
     bad = (serials < 1) | (serials > last) | (serials % 1 != 0)
     if bad.any():
         raise InputError(
@@ -103,6 +103,24 @@ def serial_numbers(rows: SparseRows) -> Integers:
             f"the index of its own column, but row {bad.argmax() + 1} does not"
         )
     return serials.astype(np.int64)
+
+
+def serial_values(rows: SparseRows) -> Floats:
+    """Each row's value at index 0."""
+    values = np.zeros(len(rows))
+    if first_index(rows) == 0:
+        entries = np.flatnonzero(rows.columns == 0)
+        values[np.searchsorted(rows.starts, entries, side="right") - 1] = rows.values[entries]
+    return values
+
+
+def write_rows(file: IO[bytes], leading: SparseRows, rows: SparseRows) -> None:
+    """`format_rows` with every digit, in pieces so that memory stays small."""
+    words = len(rows) * (leading.width + 1) + 2 * len(rows.values)
+    step = max(1, len(rows) * CHUNK_WORDS // max(words, 1))
+    for first in range(0, len(rows), step):
+        piece = slice(first, first + step)
+        file.write(format_rows(leading[piece].toarray(), rows[piece]))
 
 
 def format_rows(
@@ -136,3 +154,11 @@ def format_numbers(numbers: NDArray[Any], pattern: str) -> NDArray[np.object_]:
 def shortest(number: float) -> str:
     """The fewest digits that read back as the same float64."""
     return repr(float(number) + 0.0).removesuffix(".0")
+
+
+def finite_number(word: str) -> float:
+    """One word of a file as a number. float() alone would also take 1_0, nan and inf."""
+    with suppress(ValueError):
+        if word.isascii() and "_" not in word and math.isfinite(number := float(word)):
+            return number
+    raise InputError(f"{word[:40]!r} is not a finite number")

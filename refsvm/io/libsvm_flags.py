@@ -55,7 +55,7 @@ def add_training_flags(parser: argparse.ArgumentParser) -> None:
         "for --text: spectrum, subsequence")  # fmt: skip
     add("-d", "--degree", type=whole, help="of the poly kernel (default 3)")
     add("-g", "--gamma", type=_gamma,
-        help="a number; 0 or auto: 1/features (default); scale: 1/(features * variance)")  # fmt: skip
+        help="0 or auto: 1/features (default); scale: 1/(features * variance)")  # fmt: skip
     add("-r", "--coef0", type=number, help="of the poly and sigmoid kernels (default 0)")
     add("-c", "--cost", dest="C", type=number, help="C; inf is a hard margin (default 1)")
     add("-n", "--nu", type=number, help="of nu_svc, one_class and nu_svr (default 0.5)")
@@ -84,6 +84,13 @@ def add_training_flags(parser: argparse.ArgumentParser) -> None:
     add("--n-jobs", type=whole, metavar="N", help="threads (default: all cores)")
     add("--max-iter", type=whole, metavar="N", help="the budget of each binary problem")
     add("--time-limit", type=number, metavar="SECONDS", help="the budget of the whole run")
+
+
+def add_validation_flag(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "-v", "--folds", type=folds, metavar="N",
+        help="cross-validate with N folds, or loo for leave-one-out, and write no model",
+    )  # fmt: skip
 
 
 def training_keywords(arguments: argparse.Namespace, labels: Any = ()) -> dict[str, Any]:

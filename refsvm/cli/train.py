@@ -1,0 +1,85 @@
+"""`refsvm train`: what `svm-train` does, on tables too."""
+
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+from typing import Any
+
+from refsvm.cli import SUCCESS
+from refsvm.cli.data_options import Task, add_data_options, load_task
+from refsvm.cli.output import check_outputs, report, say
+from refsvm.core.log import training_log
+from refsvm.core.model import Model
+from refsvm.core.training import train
+from refsvm.io.libsvm_flags import UsageError, add_training_flags, add_validation_flag
+from refsvm.io.libsvm_model import libsvm_signs
+from refsvm.io.libsvm_results import evaluate, usable_folds, validation_lines
+from refsvm.preprocessing.descriptions import describe_steps
+from refsvm.records.parameters import REGRESSORS
+
+EXAMPLES = """examples:
+  refsvm train heart_scale                     writes heart_scale.model
+  refsvm train -c 8 -g 0.5 -w-1 5 -b 1 train.xz weighted.model
+  refsvm train -s 3 -t 0 -v 5 houses           cross-validates linear regression
+  refsvm train --scale standard --label species iris.csv      writes iris.csv.npz
+  refsvm train --text message --label spam --kernel spectrum --length 4 mail.tsv"""
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.usage, parser.epilog = "refsvm train [flags] DATA [MODEL]", EXAMPLES
+    add = parser.add_argument
+    add("data", metavar="DATA", help="LIBSVM text, CSV or TSV, packed or not; - is standard input")
+    add("model", metavar="MODEL", nargs="?",
+        help="a name that ends in .npz gets refsvm's format, any other LIBSVM's "
+        "(default: DATA.model if that holds everything, else DATA.npz)")  # fmt: skip
+    add_validation_flag(parser)
+    add_training_flags(parser)
+    add_data_options(parser)
+
+
+def run(arguments: Namespace) -> int:
+    if arguments.model == "-":
+        raise UsageError("MODEL must be a file, since its name chooses the format")
+    task = load_task(arguments.data, arguments)
+    if arguments.folds:
+        _cross_validate(task, arguments)
+        return SUCCESS
+    stem = "stdin" if arguments.data == "-" else Path(arguments.data).name
+    path = task.model_path(arguments.model, stem)
+    check_outputs([path], [arguments.data])
+    model = task.finish(train(task.X, task.y, **task.keywords))
+    model.save(path)
+    for note in describe_steps(model.steps[1:]):  # load_task has described the first
+        say(arguments, note)
+    say(arguments, training_log(model, libsvm_signs=True))
+    if arguments.model is None:
+        say(arguments, f"Model written to {path}")
+    report(arguments, _results(model, path))
+    return SUCCESS
+
+
+def _cross_validate(task: Task, arguments: Namespace) -> None:
+    from refsvm.selection.validation import cross_validate
+
+    cv = usable_folds(arguments.folds, len(task.X))
+    if task.y is None:
+        raise UsageError("-v needs labels to score against")
+    predicted = cross_validate(task.X, task.y, cv=cv, **task.keywords).predictions
+    scores = evaluate(task.y, predicted, task.keywords.get("svm_type") in REGRESSORS)
+    if not arguments.json:
+        print(validation_lines(scores))  # under -q too: scripts pass -q and read this line
+    report(arguments, {"folds": cv, **scores})
+
+
+def _results(model: Model, path: str) -> dict[str, Any]:
+    problems = [
+        {
+            "iterations": each.iterations, "obj": each.obj, "rho": sign * each.rho,
+            "n_sv": each.n_sv, "n_bounded_sv": each.n_bounded_sv, "violation": each.violation,
+            "converged": each.converged,
+        }
+        for each, sign in zip(model.solutions, libsvm_signs(model.classes), strict=True)
+    ]  # fmt: skip
+    return {
+        "model": path, "classes": model.classes, "total_sv": len(model.support),
+        "converged": model.converged, "problems": problems,
+    }  # fmt: skip
