@@ -2,12 +2,13 @@
 
 import math
 import os
-import threading
 import time
+from collections import deque
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any, TypeVar
 
+from refsvm.records.errors import StoppedError
 from refsvm.records.parameters import Execution
 from refsvm.records.settings import Settings
 
@@ -47,40 +48,28 @@ def run_tasks(
 ) -> list[Result]:
     """Run `task(item, its share)` for each item, on threads. Results come in the items' order.
 
-    An error or Ctrl-C stops the other tasks, and no thread outlives the call.
+    After an error no new task starts. Ctrl-C stops the running ones too, and no
+    thread outlives the call.
     """
     workers = min(settings.threads, len(items))
     if workers <= 1:
         return [task(item, settings) for item in items]
     share = divide(settings, workers)
     results: list[Any] = [None] * len(items)
-    errors: list[BaseException] = []
-    queue = iter(range(len(items)))
-    failed = threading.Event()
+    queue = deque(range(len(items)))
 
     def work() -> None:
-        try:
-            for index in queue:
-                if failed.is_set():
-                    return
+        while not settings.control.stopped:
+            try:
+                index = queue.popleft()
+            except IndexError:
+                return
+            try:
                 results[index] = task(items[index], share)
-        except BaseException as error:
-            errors.append(error)
-            failed.set()
+            except BaseException:
+                queue.clear()
+                raise
+        raise StoppedError
 
-    threads = [threading.Thread(target=work, name="refsvm-task") for _ in range(workers)]
-    try:
-        for thread in threads:
-            thread.start()
-        for thread in threads:
-            thread.join()
-    except BaseException:
-        failed.set()
-        settings.control.stop()
-        for thread in threads:
-            if thread.is_alive():
-                thread.join()
-        raise
-    if errors:
-        raise errors[0]
+    settings.control.run_threads([work] * workers)
     return results

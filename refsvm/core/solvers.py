@@ -23,7 +23,7 @@ def make_kernel(spec: KernelSpec, rows: Rows, settings: Settings) -> Kernel:
         return ReferenceKernel(spec, rows)
     from refsvm.native.kernel import NativeKernel
 
-    return NativeKernel(spec, rows)
+    return NativeKernel(spec, rows, settings)
 
 
 def solve_problem(kernel: Kernel, problem: Problem, settings: Settings) -> Solution:

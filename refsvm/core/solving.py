@@ -53,12 +53,17 @@ def solve(
     return run_tasks(solve_one, range(len(duals)), settings)
 
 
+def tolerance(dual: Dual, parameters: Parameters) -> float:
+    """The violation that `tol` allows. One-class's f shrinks with sum alpha = nu W."""
+    if parameters.svm_type == "one_class":
+        return parameters.tol * min(1.0, float(dual.problem.start.sum()))
+    return parameters.tol
+
+
 def _solve_to_tolerance(
     kernel: Kernel, problem: Problem, dual: Dual, parameters: Parameters, settings: Settings
 ) -> Solution:
-    tol = parameters.tol
-    if parameters.svm_type == "one_class":
-        tol *= min(1.0, float(problem.start.sum()))  # f shrinks with sum alpha = nu W
+    tol = tolerance(dual, parameters)
     if tol != settings.tol:
         settings = replace(settings, tol=tol)
     solution = solve_problem(kernel, problem, settings)

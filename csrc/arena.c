@@ -1,0 +1,39 @@
+#include "arena.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum { ALIGNMENT = 64 };
+
+void *arena_take(Arena *arena, int64_t count, size_t size) {
+    bool fits = count >= 0 && (uint64_t)count <= (PTRDIFF_MAX - 2 * ALIGNMENT) / size;
+    void **link = fits ? malloc((size_t)count * size + ALIGNMENT) : NULL;
+    if (!link) {
+        arena->failed = true;
+        return NULL;
+    }
+    *link = arena->newest;
+    arena->newest = link;
+    return (char *)link + (ALIGNMENT - (uintptr_t)link % ALIGNMENT);
+}
+
+void *arena_take_zeros(Arena *arena, int64_t count, size_t size) {
+    void *memory = arena_take(arena, count, size);
+    return memory ? memset(memory, 0, (size_t)count * size) : NULL;
+}
+
+void arena_free(Arena *arena) {
+    while (arena->newest) {
+        void **link = arena->newest;
+        arena->newest = *link;
+        free(link);
+    }
+}
+
+void *scratch_reserve(Scratch *scratch, Arena *arena, int64_t count, size_t size) {
+    if (!scratch->data || count > scratch->capacity) {
+        scratch->capacity = MAX(count, 2 * scratch->capacity);
+        scratch->data = arena_take(arena, scratch->capacity, size);
+    }
+    return scratch->data;
+}

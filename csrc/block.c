@@ -1,0 +1,111 @@
+/* Solve a block by the oracle's SMO, vectorised, with Newton steps where SMO would crawl. */
+#include <float.h>
+#include <math.h>
+#include <string.h>
+
+#include "solver.h"
+
+static double *next_row(Block *block, int64_t i) {
+    double *row = block->rows[i] = block->unused;
+    int64_t count = block->variables->count, padded = block->variables->padded;
+    block->unused += padded;
+    memset(row + count, 0, sizeof *row * (size_t)(padded - count));
+    return row;
+}
+
+/* A row is computed when SMO first touches it; an easy problem touches few. */
+const double *block_row(Solver *solver, int64_t i) {
+    Block *block = &solver->block;
+    if (block->rows[i]) return block->rows[i];
+    const refsvm_kernel *kernel = solver->engine.kernel;
+    RowList all = {block->variables->rows, block->variables->count};
+    double *row = next_row(block, i);
+    if (engine_look_up(&solver->engine, all.rows[i], all, row)) return row;
+    block->packed = block->packed || pack_targets(&block->pack, kernel, &kernel->rows, all.rows, all.count);
+    if (block->packed) solver->simd->strip(kernel, &block->pack, all.rows + i, 1, &row);
+    else memset(row, 0, sizeof *row * (size_t)all.count);
+    return row;
+}
+
+static bool begin_block(Solver *solver, Subset *variables, bool is_whole) {
+    Engine *engine = &solver->engine;
+    Block *block = &solver->block;
+    int64_t count = variables->count, padded = variables->padded;
+    double *space = scratch_reserve(&block->matrix, &engine->arena, (count + 2) * padded, sizeof *space);
+    if (!engine_is_running(engine)) return false;
+    block->variables = variables;
+    block->diagonal = space;
+    block->rows = memset(space + padded, 0, sizeof *block->rows * (size_t)count);
+    block->unused = space + 2 * padded;
+    block->packed = false;
+    for (int64_t v = 0; v < padded; v++)
+        block->diagonal[v] = v < count ? engine->kernel->diagonal[variables->rows[v]] : 0;
+
+    /* All rows at once pay if entries are dear, or if other threads would only be waiting. */
+    if (!engine->table && (is_dear(engine->kernel) || (!is_whole && engine->team.size > knob("EAGER", 1)))) {
+        RowList all = {variables->rows, count};
+        for (int64_t v = 0; v < count; v++) next_row(block, v);
+        engine_block(engine, all, all, !engine->stored_row && engine->kernel->cost >= 24, block->rows);
+    }
+    return engine_is_running(engine);
+}
+
+/* One SMO step in the group of the worst violation. False if no pair gains. */
+static bool take_step(Solver *solver) {
+    Subset *s = solver->block.variables;
+    const double *diagonal = solver->block.diagonal;
+    int group = s->worst_group;
+    int64_t i = s->extremes[group].at_highest;
+    const double *row_i = block_row(solver, i);
+    int64_t j = solver->simd->select_partner(s->g, s->fall[group], diagonal, row_i, i, s->padded);
+    if (j < 0) return false;
+    const double *row_j = block_row(solver, j);
+
+    /* A curvature within rounding of 0 may truly be as large as that rounding. */
+    double noise = 2 * DBL_EPSILON * (fabs(diagonal[i]) + fabs(diagonal[j]));
+    double curvature = MAX(diagonal[i] + diagonal[j] - 2 * row_i[j], noise);
+    double room_up = s->upper[i] - s->beta[i], room_down = s->beta[j] - s->lower[j];
+    double step = MIN(room_up, room_down);
+    if (curvature > 0) step = MIN(step, (s->g[i] - s->g[j]) / curvature);
+    double nearly = step + 4 * DBL_EPSILON * MAX(MAX(fabs(s->beta[i]), fabs(s->beta[j])), step);
+    s->beta[i] = room_up <= nearly ? s->upper[i] : s->beta[i] + step;
+    s->beta[j] = room_down <= nearly ? s->lower[j] : s->beta[j] - step;
+    subset_mark(s, i);
+    subset_mark(s, j);
+    s->extremes[group] = solver->simd->step_and_scan(s->g, step, row_i, row_j, s->rise[group],
+                                                     s->fall[group], s->padded);
+    subset_scan(solver, s, group);
+    return true;
+}
+
+void solve_block(Solver *solver, Subset *variables, double target, bool is_whole) {
+    enum { STEPS_BETWEEN_CHECKS = 64 };
+    Team *team = &solver->engine.team;
+    if (!begin_block(solver, variables, is_whole)) return;
+    int64_t count = variables->count, patience = (int64_t)(is_whole ? count : count * knob("PATIENCE", 1));
+    double step_cycles = 150 + 1.5 * (double)count, credit = 0;
+    double goal = subset_goal(solver, variables, target);
+    subset_scan(solver, variables, -1);
+    for (int64_t steps = 1; variables->violation > goal && solver->iterations < solver->max_iter; steps++) {
+        if (!take_step(solver)) {
+            variables->floor = variables->violation;
+            return;
+        }
+        solver->iterations++;
+        credit += step_cycles * knob("CREDIT", 1);
+        if (steps % STEPS_BETWEEN_CHECKS) continue;
+        if (is_whole) team_publish(team, solver->iterations, variables->violation);
+        if (team_should_stop(team)) return;
+        if (steps < patience) continue;
+
+        /* Newton gets as much time as SMO has had, so at worst it doubles the cost. */
+        int64_t n_free = 0;
+        for (int64_t v = 0; v < count; v++) n_free += is_free(variables, v);
+        if (n_free > 2 && credit > newton_cost(n_free, count)) {
+            credit -= newton_step(solver);
+            if (!engine_is_running(&solver->engine)) return;
+            subset_scan(solver, variables, -1);
+        }
+        goal = subset_goal(solver, variables, target);
+    }
+}

@@ -1,0 +1,165 @@
+#include "engine.h"
+
+#include <string.h>
+
+enum {
+    PACK_BYTES = 400000, /* with its sums, a pack should stay in the second cache */
+    TASKS_FOR_A_THREAD = 4,
+    STRIPS_BETWEEN_POLLS = 64
+};
+
+typedef struct {
+    Engine *engine;
+    RowList sources, targets;
+    const Rows *rows; /* of the targets */
+    int64_t chunk;    /* targets in one task */
+    bool mirrored;
+    double *const *block; /* either this, or a product into `out` */
+    Coefficients coef;
+    double *out;
+} Job;
+
+bool engine_begin(Engine *engine, const refsvm_kernel *kernel, const refsvm_run *run) {
+    *engine = (Engine){.kernel = kernel, .table = kernel->table};
+    team_begin(&engine->team, run, &engine->arena);
+    engine->workers = arena_take_zeros(&engine->arena, engine->team.size, sizeof(Worker));
+    for (int w = 0; engine->workers && w < engine->team.size; w++)
+        engine->workers[w].pack.team = &engine->team;
+    return engine_is_running(engine);
+}
+
+bool engine_is_running(Engine *engine) {
+    if (engine->arena.failed) team_fail(&engine->team, REFSVM_NO_MEMORY);
+    return team_status(&engine->team) == REFSVM_OK;
+}
+
+refsvm_status engine_end(Engine *engine) {
+    engine_is_running(engine);
+    team_end(&engine->team);
+    for (int w = 0; engine->workers && w < engine->team.size; w++)
+        arena_free(&engine->workers[w].pack.arena);
+    arena_free(&engine->arena);
+    return team_status(&engine->team);
+}
+
+static bool is_stored(const Engine *engine, int32_t source) {
+    return engine->table || (engine->stored_row && engine->stored_row[source]);
+}
+
+bool engine_look_up(const Engine *engine, int32_t source, RowList targets, double *out) {
+    if (!is_stored(engine, source)) return false;
+    if (engine->table) {
+        const double *row = engine->table + source * engine->kernel->rows.count;
+        for (int64_t t = 0; t < targets.count; t++) out[t] = row[targets.rows[t]];
+    } else {
+        const double *row = engine->stored_row[source];
+        for (int64_t t = 0; t < targets.count; t++) out[t] = row[engine->stored_column[targets.rows[t]]];
+    }
+    return true;
+}
+
+/* Fill values[s] for a strip of sources, by look-up or by computing. False if memory ran out. */
+static bool evaluate(const Job *job, Pack *pack, bool *packed, RowList sources, RowList targets,
+                     double *const *values) {
+    const refsvm_kernel *kernel = job->engine->kernel;
+    int32_t missing[STRIP];
+    double *into[STRIP];
+    int count = 0;
+    for (int s = 0; s < sources.count; s++) {
+        if (job->rows == &kernel->rows && engine_look_up(job->engine, sources.rows[s], targets, values[s]))
+            continue;
+        missing[count] = sources.rows[s];
+        into[count++] = values[s];
+    }
+    if (count == 0) return true;
+    *packed = *packed || pack_targets(pack, kernel, job->rows, targets.rows, targets.count);
+    if (*packed) kernel->simd->strip(kernel, pack, missing, count, into);
+    return *packed;
+}
+
+static void accumulate(const Job *job, int64_t first, int count, double *const *values,
+                       double *sums, int64_t padded) {
+    const Simd *simd = job->engine->kernel->simd;
+    Coefficients coef = job->coef;
+    if (!coef.starts) {
+        simd->combine(sums, values, coef.values + first, count, 0, padded);
+        return;
+    }
+    for (int s = 0; s < count; s++)
+        for (int64_t e = coef.starts[first + s]; e < coef.starts[first + s + 1]; e++)
+            simd->combine(sums + coef.machines[e] * padded, values + s, coef.values + e, 1, 0, padded);
+}
+
+static void copy_out(const Job *job, int64_t first, int count, double *const *values,
+                     int64_t offset, int64_t length) {
+    for (int s = 0; s < count; s++)
+        memcpy(job->block[first + s] + offset, values[s], sizeof(double) * (size_t)length);
+    int64_t above_diagonal = job->mirrored ? MIN(count, offset - first) : 0;
+    for (int64_t t = 0; above_diagonal > 0 && t < length; t++)
+        for (int s = 0; s < above_diagonal; s++) job->block[offset + t][first + s] = values[s][t];
+}
+
+static void run_chunk(void *context, int64_t index, int worker_index) {
+    const Job *job = context;
+    Team *team = &job->engine->team;
+    Worker *worker = &job->engine->workers[worker_index];
+    /* From the last chunk back, since in a mirrored block those have the most to do. */
+    int64_t offset = ((job->targets.count - 1) / job->chunk - index) * job->chunk;
+    RowList targets = {job->targets.rows + offset, MIN(job->chunk, job->targets.count - offset)};
+    int64_t padded = pack_padding(job->engine->kernel, targets.count);
+    int64_t size = (STRIP + job->coef.n_machines) * padded;
+    double *space = scratch_reserve(&worker->values, &worker->pack.arena, size, sizeof *space);
+    if (!space) {
+        team_fail(team, REFSVM_NO_MEMORY);
+        return;
+    }
+    memset(space, 0, sizeof *space * (size_t)size);
+    double *values[STRIP], *sums = space + STRIP * padded;
+    for (int s = 0; s < STRIP; s++) values[s] = space + s * padded;
+
+    bool packed = false;
+    int64_t end = job->mirrored ? offset + targets.count : job->sources.count;
+    for (int64_t first = 0, strips = 1; first < end; first += STRIP, strips++) {
+        int count = (int)MIN(STRIP, end - first);
+        RowList sources = {job->sources.rows + first, count};
+        if (strips % STRIPS_BETWEEN_POLLS ? team_status(team) != REFSVM_OK : team_should_stop(team)) return;
+        if (!evaluate(job, &worker->pack, &packed, sources, targets, values)) return;
+        if (job->block) copy_out(job, first, count, values, offset, targets.count);
+        else accumulate(job, first, count, values, sums, padded);
+    }
+    for (int64_t m = 0; m < job->coef.n_machines; m++)
+        memcpy(job->out + m * job->targets.count + offset, sums + m * padded,
+               sizeof *sums * (size_t)targets.count);
+}
+
+static void run_job(Job *job) {
+    Engine *engine = job->engine;
+    const refsvm_kernel *kernel = engine->kernel;
+    bool all_stored = job->rows == &kernel->rows;
+    for (int64_t s = 0; all_stored && s < job->sources.count; s++)
+        all_stored = is_stored(engine, job->sources.rows[s]);
+
+    /* Long runs suit stored rows and inverted lists; short ones keep panels in the first cache. */
+    int64_t chunk = all_stored ? 2048 : kernel->features > 2 * kernel->depth ? 512 : 128;
+    int64_t depth = all_stored ? 0 : kernel->depth;
+    chunk = MIN(chunk, PACK_BYTES / 8 / (depth + job->coef.n_machines + 1));
+    double entry_cycles = all_stored ? 2 : 1 + kernel->cost / 16;
+    double cycles = (double)(job->sources.count + 16) * (double)job->targets.count * entry_cycles;
+    int width = team_width(&engine->team, cycles);
+    if (width > 1) chunk = MIN(chunk, job->targets.count / (TASKS_FOR_A_THREAD * width));
+    job->chunk = round_up(MAX(chunk, 1), kernel->simd->panel);
+    team_run(&engine->team, run_chunk, job, (job->targets.count + job->chunk - 1) / job->chunk, cycles);
+}
+
+void engine_block(Engine *engine, RowList sources, RowList targets, bool mirrored,
+                  double *const *out) {
+    /* The subsequence kernel adds in another order for K(t, s), and so rounds differently. */
+    mirrored = mirrored && engine->kernel->formula.input != SUBSEQUENCES;
+    run_job(&(Job){engine, sources, targets, &engine->kernel->rows, .mirrored = mirrored, .block = out});
+}
+
+void engine_product(Engine *engine, RowList sources, Coefficients coef, const Rows *rows,
+                    RowList targets, double *out) {
+    if (is_linear(engine->kernel) && linear_product(engine, sources, coef, rows, targets, out)) return;
+    run_job(&(Job){engine, sources, targets, rows, .coef = coef, .out = out});
+}

@@ -1,0 +1,108 @@
+/* Keep g = linear - K beta up to date. Most of a large fit is spent here. */
+#include <string.h>
+
+#include "solver.h"
+
+enum { DEAR_COST = 100, ROWS_STORED_AT_ONCE = 1024 };
+
+/* Then a row is worth storing, and blocks are kept small. */
+bool is_dear(const refsvm_kernel *kernel) { return kernel->cost >= DEAR_COST; }
+
+/* Regression has two variables for a row, side by side; they share its kernel values. */
+static void append_row(int32_t *rows, int64_t *count, int32_t row) {
+    rows[*count] = row;
+    *count += *count == 0 || rows[*count - 1] != row;
+}
+
+void cache_begin(Solver *solver, const Subset *all, int64_t cache_bytes) {
+    Engine *engine = &solver->engine;
+    const refsvm_kernel *kernel = engine->kernel;
+    if (!is_dear(kernel) || is_linear(kernel) || engine->table) return;
+    int32_t *rows = arena_take(&engine->arena, all->count, sizeof *rows);
+    engine->stored_column = arena_take(&engine->arena, kernel->rows.count, sizeof(int32_t));
+    engine->stored_row = arena_take_zeros(&engine->arena, kernel->rows.count, sizeof(double *));
+    if (!engine_is_running(engine)) return;
+    int64_t count = 0;
+    for (int64_t v = 0; v < all->count; v++) {
+        append_row(rows, &count, all->rows[v]);
+        engine->stored_column[all->rows[v]] = (int32_t)count - 1;
+    }
+    solver->all_rows = (RowList){rows, count};
+    solver->rows_to_store = cache_bytes / 8 / count;
+}
+
+/* Rows are stored until the cache is full, and never evicted. They change no result. */
+static void store_rows(Solver *solver, RowList wanted) {
+    Engine *engine = &solver->engine;
+    int32_t rows[ROWS_STORED_AT_ONCE];
+    double *places[ROWS_STORED_AT_ONCE];
+    for (int64_t s = 0; s < wanted.count && solver->rows_to_store > 0;) {
+        int64_t count = 0, most = MIN(ROWS_STORED_AT_ONCE, solver->rows_to_store);
+        for (; s < wanted.count && count < most; s++)
+            if (!engine->stored_row[wanted.rows[s]]) rows[count++] = wanted.rows[s];
+        if (count == 0) return;
+        double *space = arena_take(&engine->arena, count * solver->all_rows.count, sizeof *space);
+        if (!engine_is_running(engine)) return;
+        for (int64_t i = 0; i < count; i++) places[i] = space + i * solver->all_rows.count;
+        engine_block(engine, (RowList){rows, count}, solver->all_rows, false, places);
+        for (int64_t i = 0; i < count; i++) engine->stored_row[rows[i]] = places[i];
+        solver->rows_to_store -= count;
+    }
+}
+
+static void add_step(Solver *solver, int64_t *count, int32_t row, double step) {
+    if (step == 0) return;
+    solver->steps[*count] = 0;
+    append_row(solver->source_rows, count, row);
+    solver->steps[*count - 1] += step;
+}
+
+/* g -= K steps for the subset's variables, but for the ascending places in `skipped`. */
+double entries_done; long rounds_done;
+static bool apply_steps(Solver *solver, Subset *subset, int64_t n_steps, RowList skipped) {
+    Engine *engine = &solver->engine;
+    if (n_steps == 0) return true;
+    int64_t count = 0;
+    for (int64_t s = 0, v = 0; s <= skipped.count; s++, v++)
+        for (int64_t end = s < skipped.count ? skipped.rows[s] : subset->count; v < end; v++)
+            append_row(solver->target_rows, &count, subset->rows[v]);
+    RowList sources = {solver->source_rows, n_steps}, targets = {solver->target_rows, count};
+    entries_done += (double)n_steps * count; rounds_done++;
+    if (2 * count > solver->all_rows.count) store_rows(solver, sources);
+    if (engine_is_running(engine))
+        engine_product(engine, sources, (Coefficients){solver->steps, .n_machines = 1},
+                       &engine->kernel->rows, targets, solver->changes);
+    if (!engine_is_running(engine)) return false;
+    for (int64_t s = 0, v = 0, t = 0; s <= skipped.count; s++, v++)
+        for (int64_t end = s < skipped.count ? skipped.rows[s] : subset->count; v < end; v++) {
+            t += targets.rows[t] != subset->rows[v];
+            subset->g[v] -= solver->changes[t];
+        }
+    return true;
+}
+
+void compute_gradient(Solver *solver, Subset *all, const double *linear) {
+    Subset fresh = *all;
+    int64_t n_steps = 0;
+    for (int64_t v = 0; v < all->count; v++) add_step(solver, &n_steps, all->rows[v], all->beta[v]);
+    fresh.g = arena_take(&solver->engine.arena, all->count, sizeof(double));
+    if (!engine_is_running(&solver->engine)) return;
+    memcpy(fresh.g, linear, sizeof(double) * (size_t)all->count);
+    if (apply_steps(solver, &fresh, n_steps, (RowList){0}))
+        memcpy(all->g, fresh.g, sizeof(double) * (size_t)all->count);
+}
+
+/* Accept what the inner subset did. If the call is cut short, the others' g is left stale. */
+void take_over_inner(Solver *solver, Subset *subset) {
+    const Subset *inner = subset->inner;
+    int64_t n_steps = 0;
+    for (int64_t i = 0; i < inner->count; i++) {
+        int64_t v = inner->origin[i];
+        add_step(solver, &n_steps, inner->rows[i], inner->beta[i] - subset->beta[v]);
+        subset->beta[v] = inner->beta[i];
+        subset->g[v] = inner->g[i];
+        subset_mark(subset, v);
+    }
+    subset->floor = MAX(subset->floor, inner->floor);
+    apply_steps(solver, subset, n_steps, (RowList){inner->origin, inner->count});
+}

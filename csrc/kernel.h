@@ -1,0 +1,90 @@
+/* The inside of a kernel handle. Every kernel on vectors has the form
+ *
+ *     K(x, z) = finish(s)  or  finish(own(x) + own(z) - 2 s),    s = sum_k term(x_k, z_k),
+ *
+ * where own(x) is s(x, x). A term is 0 when either side is, so sparse rows need only their values.
+ */
+#ifndef KERNEL_H
+#define KERNEL_H
+
+#include "simd.h"
+#include "team.h"
+#include "vocabulary.h"
+
+typedef enum { PRODUCT, HARMONIC_MEAN, MINIMUM, SQUARED_DIFFERENCE } Term;
+typedef enum { AS_IS, POWER, TANH, EXP_OF_DISTANCE, MINUS_DISTANCE } Finish;
+typedef enum { VECTORS, SUBSTRINGS, SUBSEQUENCES, MATRIX } Input;
+
+typedef struct {
+    const char *name;
+    Input input;
+    Term term;
+    Finish finish;
+} Formula;
+
+typedef struct {
+    int32_t id;
+    double value;
+} Entry;
+
+/* Rows as the kernel reads them, whatever form they came in. */
+typedef struct {
+    int64_t count, width;
+    const double *dense;    /* count x width, or NULL */
+    const Entry *entries;   /* sparse rows, in ascending ids, or NULL */
+    const int32_t *symbols; /* strings, or NULL */
+    const int64_t *starts;  /* into entries or symbols */
+    int64_t *rare_starts;   /* where a row's ids pass the kernel's depth */
+    double *own;            /* for normalised subsequences: 1 / sqrt(own) */
+    double *unseen;         /* the part of own from features that the kernel's rows lack */
+} Rows;
+
+struct refsvm_kernel {
+    Arena arena;
+    const Simd *simd;
+    refsvm_kernel_spec spec;
+    Formula formula;
+    Rows rows;
+
+    /* Sparse rows number their features anew. The `depth` common ones come first and are packed
+     * like dense features; the rare ones go into inverted lists. */
+    int64_t depth, features, columns;
+    int32_t *id_of; /* by column or, if there is a vocabulary, by its number; -1 if unseen */
+    Vocabulary vocabulary;
+
+    bool cancels;      /* sparse RBF rows are so long that near pairs need exact distances */
+    double cost;       /* of one entry, in multiply-adds */
+    double *diagonal;  /* K(x, x) */
+    double *magnitude; /* magnitude[x] magnitude[z] bounds the terms that make up K(x, z) */
+
+    const double *_Atomic table; /* the whole matrix, if it is stored */
+    Arena table_arena;
+    pthread_mutex_t table_lock;
+};
+
+/* kernel.c: whether these are rows of the kernel whose values against one another it can give */
+bool can_read_rows(const refsvm_kernel *kernel, const int32_t *rows, int64_t count);
+
+/* rows.c */
+bool rows_are_valid(const refsvm_rows *rows, bool strings);
+refsvm_status store_kernel_rows(refsvm_kernel *kernel, const refsvm_rows *given);
+refsvm_status store_queries(const refsvm_kernel *kernel, const refsvm_rows *given, Arena *arena,
+                            Rows *rows);
+
+/* sparse.c */
+void number_features(refsvm_kernel *kernel, const refsvm_rows *given, int64_t stored);
+void store_sparse(const refsvm_kernel *kernel, const refsvm_rows *given, int64_t stored,
+                  Arena *arena, Rows *rows);
+double exact_distance(const Rows *left, int64_t i, const Rows *right, int64_t j);
+
+static inline double own_term(const refsvm_kernel *kernel, double x) {
+    return kernel->formula.term == PRODUCT || kernel->formula.term == SQUARED_DIFFERENCE ? x * x : x;
+}
+
+/* Then f = sum_s coef[s] K(x_s, .) is one weight vector. */
+static inline bool is_linear(const refsvm_kernel *kernel) {
+    Formula formula = kernel->formula;
+    return formula.input <= SUBSTRINGS && formula.term == PRODUCT && formula.finish == AS_IS;
+}
+
+#endif

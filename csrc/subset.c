@@ -1,0 +1,82 @@
+/* A subset's bookkeeping: who can move, how far it is from optimal, and what rounding allows. */
+#include <float.h>
+#include <math.h>
+
+#include "solver.h"
+
+Subset *subset_create(Solver *solver, int64_t capacity) {
+    Arena *arena = &solver->engine.arena;
+    int64_t padded = round_up(capacity, WIDEST_PANEL);
+    Subset *subset = arena_take_zeros(arena, 1, sizeof *subset);
+    double *reals = arena_take(arena, padded * (4 + 2 * solver->groups), sizeof *reals);
+    int32_t *integers = arena_take(arena, 3 * (padded + 1), sizeof *integers);
+    if (!engine_is_running(&solver->engine)) return NULL;
+    *subset = (Subset){.rows = integers, .origin = integers + padded,
+                       .group = (uint8_t *)(integers + 2 * padded + 1), .beta = reals,
+                       .g = reals + padded, .lower = reals + 2 * padded,
+                       .upper = reals + 3 * padded, .capacity = capacity};
+    for (int group = 0; group < solver->groups; group++) {
+        subset->rise[group] = reals + (4 + 2 * group) * padded;
+        subset->fall[group] = subset->rise[group] + padded;
+    }
+    return subset;
+}
+
+void subset_mark(Subset *subset, int64_t v) {
+    static const double BARRED[] = {INFINITY, 0}; /* a look-up, since a branch would be a coin toss */
+    subset->rise[subset->group[v]][v] = -BARRED[subset->beta[v] < subset->upper[v]];
+    subset->fall[subset->group[v]][v] = BARRED[subset->beta[v] > subset->lower[v]];
+}
+
+/* Call this once the first `count` variables are filled in. */
+void subset_seal(const Solver *solver, Subset *subset, int64_t count) {
+    subset->count = count;
+    subset->padded = round_up(count, WIDEST_PANEL);
+    for (int64_t v = count; v < subset->padded; v++) subset->g[v] = 0;
+    for (int group = 0; group < solver->groups; group++)
+        for (int64_t v = solver->groups > 1 ? 0 : count; v < subset->padded; v++) {
+            subset->rise[group][v] = -INFINITY;
+            subset->fall[group][v] = INFINITY;
+        }
+    for (int64_t v = 0; v < count; v++) subset_mark(subset, v);
+}
+
+/* Find the violation. The extremes of `skipped_group` are up to date already. */
+void subset_scan(const Solver *solver, Subset *subset, int skipped_group) {
+    subset->violation = 0;
+    for (int group = 0; group < solver->groups; group++) {
+        Extremes *extremes = &subset->extremes[group];
+        if (group != skipped_group)
+            *extremes = solver->simd->step_and_scan(subset->g, 0, NULL, NULL, subset->rise[group],
+                                                    subset->fall[group], subset->padded);
+        if (extremes->highest - extremes->lowest > subset->violation) {
+            subset->violation = extremes->highest - extremes->lowest;
+            subset->worst_group = group;
+        }
+    }
+}
+
+/* About the error of computing one entry of g = linear - K beta, from these variables. */
+double subset_rounding(Solver *solver, const Subset *subset) {
+    const double *magnitude = solver->engine.kernel->magnitude;
+    double sum = 0, largest = 0;
+    for (int64_t v = 0; v < subset->count; v++) {
+        double term = fabs(subset->beta[v]) * magnitude[subset->rows[v]];
+        sum += term;
+        largest = MAX(largest, term);
+    }
+    double terms = (sum / 2 + 2 * sqrt(sum) * sqrt(largest)) * solver->largest_magnitude;
+    double rounding = DBL_EPSILON * (terms + solver->largest_linear);
+    if (!isfinite(4 * terms)) team_fail(&solver->engine.team, REFSVM_OVERFLOW);
+    solver->peak_rounding = MAX(solver->peak_rounding, rounding);
+    return rounding;
+}
+
+/* The violation at which to stop: the target, or the noise if that is larger. The longer a solve
+ * has run, the more of what is left counts as noise, which ends a stall. */
+double subset_goal(Solver *solver, Subset *subset, double target) {
+    double impatience = 1 + (double)solver->iterations / (1000 + 50 * (double)solver->variables);
+    double noise = subset_rounding(solver, subset) / 8 * impatience;
+    subset->floor = MAX(subset->floor, noise);
+    return MAX(target, subset->floor);
+}

@@ -1,0 +1,45 @@
+/* The threads of one call, and the reason, if any, for which the call must end. */
+#ifndef TEAM_H
+#define TEAM_H
+
+#include <pthread.h>
+#include <stdatomic.h>
+
+#include "arena.h"
+#include "refsvm.h"
+
+typedef void Task(void *context, int64_t index, int worker);
+
+typedef struct {
+    int size;
+    refsvm_control *control;
+    double deadline;
+    atomic_int status;
+
+    pthread_t *threads; /* started when there is first work for them */
+    int started, named;
+    pthread_mutex_t lock;
+    pthread_cond_t changed;
+    _Atomic int64_t jobs_posted, jobs_done;
+    Task *task; /* NULL tells the threads to leave */
+    void *context;
+    int64_t tasks, tasks_taken, tasks_done;
+} Team;
+
+void team_begin(Team *team, const refsvm_run *run, Arena *arena);
+void team_end(Team *team);
+
+/* Run task(context, 0 .. count - 1, worker), on all threads if `cycles` of work pay for them. */
+void team_run(Team *team, Task *task, void *context, int64_t count, double cycles);
+int team_width(const Team *team, double cycles);
+
+/* The first failure is the one that the call returns. */
+void team_fail(Team *team, refsvm_status status);
+bool team_should_stop(Team *team); /* polls the control and the clock */
+void team_publish(Team *team, int64_t iterations, double violation);
+
+static inline refsvm_status team_status(Team *team) {
+    return (refsvm_status)atomic_load_explicit(&team->status, memory_order_relaxed);
+}
+
+#endif

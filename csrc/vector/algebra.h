@@ -1,0 +1,59 @@
+/* Plain vector algebra, on any length. */
+
+INLINE void combine_vectors(double *out, double *const *rows, const double *weights, int64_t count,
+                            int64_t first, int vectors) {
+    Vector sum[8];
+    UNROLLED for (int v = 0; v < vectors; v++) sum[v] = load(out + first + v * LANES);
+    for (int64_t r = 0; r < count; r++)
+        UNROLLED for (int v = 0; v < vectors; v++)
+            sum[v] = fused(splat(weights[r]), load(rows[r] + first + v * LANES), sum[v]);
+    UNROLLED for (int v = 0; v < vectors; v++) store(out + first + v * LANES, sum[v]);
+}
+
+TARGET static void combine(double *out, double *const *rows, const double *weights, int64_t count,
+                           int64_t first, int64_t end) {
+    for (; first + 8 * LANES <= end; first += 8 * LANES)
+        combine_vectors(out, rows, weights, count, first, 8);
+    for (; first + 4 * LANES <= end; first += 4 * LANES)
+        combine_vectors(out, rows, weights, count, first, 4);
+    for (; first + LANES <= end; first += LANES) combine_vectors(out, rows, weights, count, first, 1);
+    for (; first < end; first++)
+        for (int64_t r = 0; r < count; r++)
+            out[first] = fused_scalar(weights[r], rows[r][first], out[first]);
+}
+
+TARGET static void rotate(double *x, double *y, double cosine, double sine, int64_t count) {
+    int64_t k = 0;
+    for (; k + LANES <= count; k += LANES) {
+        Vector a = load(x + k), b = load(y + k);
+        store(x + k, fused(splat(cosine), a, sine * b));
+        store(y + k, fused(splat(cosine), b, -sine * a));
+    }
+    for (; k < count; k++) {
+        double a = x[k], b = y[k];
+        x[k] = cosine * a + sine * b;
+        y[k] = cosine * b - sine * a;
+    }
+}
+
+TARGET static double dot(const double *x, const double *y, int64_t count) {
+    Vector even = splat(0), odd = splat(0);
+    int64_t k = 0;
+    for (; k + 2 * LANES <= count; k += 2 * LANES) {
+        even = fused(load(x + k), load(y + k), even);
+        odd = fused(load(x + k + LANES), load(y + k + LANES), odd);
+    }
+    double sum = 0;
+    if (k) UNROLLED for (int lane = 0; lane < LANES; lane++) sum += (even + odd)[lane];
+    for (; k < count; k++) sum += x[k] * y[k];
+    return sum;
+}
+
+TARGET static int64_t count_nonzero(const double *x, int64_t count) {
+    Mask counts = {0};
+    int64_t k = 0, total = 0;
+    for (; k + LANES <= count; k += LANES) counts -= (Mask)(load(x + k) != 0); /* true is -1 */
+    for (int lane = 0; lane < LANES; lane++) total += (int64_t)counts[lane];
+    for (; k < count; k++) total += x[k] != 0;
+    return total;
+}

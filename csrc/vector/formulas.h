@@ -1,0 +1,83 @@
+/* The terms and finishes that kernels are made of; kernel.c names their combinations. */
+
+static const double LOG2_E = 1.4426950408889634;
+
+INLINE Vector add_term(Term term, Vector x, Vector z, Vector sum) {
+    switch (term) {
+    case PRODUCT: return fused(x, z, sum);
+    case SQUARED_DIFFERENCE: return fused(x - z, x - z, sum);
+    case MINIMUM: return sum + smaller(x, z);
+    case HARMONIC_MEAN: /* (x - z)^2 / (x + z) = x + z - 2 (2 x z / (x + z)) */
+        return fused(splat(2), x * z / larger(x + z, splat(0x1p-1022)), sum);
+    }
+    return sum;
+}
+
+/* Turn `count` vectors of sums into kernel values. A distance is own + factor * sum. */
+INLINE void finish_vectors(Finish finish, const refsvm_kernel_spec *spec, double *sums,
+                           double source_own, const double *target_own, double factor, int count) {
+    Vector x[8], scale[8];
+    UNROLLED for (int v = 0; v < count; v++) {
+        x[v] = load(sums + v * LANES);
+        if (finish == EXP_OF_DISTANCE || finish == MINUS_DISTANCE) {
+            Vector own = source_own + load(target_own + v * LANES);
+            x[v] = larger(splat(0), fused(splat(factor), x[v], own));
+        } else {
+            x[v] = fused(splat(spec->gamma), x[v], splat(spec->coef0));
+        }
+    }
+    switch (finish) {
+    case AS_IS: return;
+    case MINUS_DISTANCE:
+        UNROLLED for (int v = 0; v < count; v++) x[v] = -x[v];
+        break;
+    case EXP_OF_DISTANCE:
+        UNROLLED for (int v = 0; v < count; v++)
+            x[v] = larger(x[v] * (-LOG2_E * spec->gamma), splat(-1023));
+        split_exp2(x, scale, count);
+        UNROLLED for (int v = 0; v < count; v++) x[v] = fused(scale[v], x[v], scale[v]);
+        break;
+    case TANH: /* tanh x = e / (e + 2) with e = exp(2 x) - 1, which keeps a small x exact */
+        UNROLLED for (int v = 0; v < count; v++)
+            x[v] = smaller(splat(100), larger(splat(-100), x[v] * (2 * LOG2_E)));
+        split_exp2(x, scale, count);
+        UNROLLED for (int v = 0; v < count; v++) {
+            Vector e = fused(scale[v], x[v], scale[v] - 1);
+            x[v] = e / (e + 2);
+        }
+        break;
+    case POWER: /* by repeated squaring */
+        UNROLLED for (int v = 0; v < count; v++) scale[v] = x[v], x[v] = splat(1);
+        for (int degree = spec->degree; degree; degree /= 2)
+            UNROLLED for (int v = 0; v < count; v++) {
+                if (degree % 2) x[v] *= scale[v];
+                scale[v] *= scale[v];
+            }
+        break;
+    }
+    UNROLLED for (int v = 0; v < count; v++) store(sums + v * LANES, x[v]);
+}
+
+INLINE void finish_as(Finish finish, refsvm_kernel_spec spec, double *sums, double source_own,
+                      const double *target_own, double factor, int64_t count) {
+    int64_t t = 0;
+    for (; t + 2 * PANEL <= count; t += 2 * PANEL)
+        finish_vectors(finish, &spec, sums + t, source_own, target_own + t, factor, 2 * TILE_VECTORS);
+    for (; t < count; t += LANES)
+        finish_vectors(finish, &spec, sums + t, source_own, target_own + t, factor, 1);
+}
+
+TARGET static void finish_row(const refsvm_kernel *kernel, double *sums, double source_own,
+                              const double *target_own, double factor, int64_t count) {
+    Finish finish = kernel->formula.finish;
+    if (finish == EXP_OF_DISTANCE) /* the common case gets a loop of its own */
+        finish_as(EXP_OF_DISTANCE, kernel->spec, sums, source_own, target_own, factor, count);
+    else if (finish != AS_IS)
+        finish_as(finish, kernel->spec, sums, source_own, target_own, factor, count);
+}
+
+TARGET static void finish_diagonal(const refsvm_kernel *kernel, double *sums, int64_t count) {
+    if (kernel->formula.finish == EXP_OF_DISTANCE || kernel->formula.finish == MINUS_DISTANCE)
+        memset(sums, 0, sizeof *sums * (size_t)count);
+    finish_row(kernel, sums, 0, sums, 0, count);
+}

@@ -1,0 +1,115 @@
+/* Kernel values of a strip of sources against a pack. The sums stay in registers. */
+
+INLINE void dense_tile(Term term, const double *const *x, int sources, const double *panel,
+                       int vectors, int64_t depth, double *const *out, int64_t first) {
+    Vector sum[STRIP][TILE_VECTORS], z[TILE_VECTORS];
+    UNROLLED for (int s = 0; s < sources; s++)
+        UNROLLED for (int v = 0; v < vectors; v++) sum[s][v] = splat(0);
+    for (int64_t k = 0; k < depth; k++) {
+        UNROLLED for (int v = 0; v < vectors; v++) z[v] = load(panel + k * PANEL + v * LANES);
+        UNROLLED for (int s = 0; s < sources; s++)
+            UNROLLED for (int v = 0; v < vectors; v++)
+                sum[s][v] = add_term(term, splat(x[s][k]), z[v], sum[s][v]);
+    }
+    UNROLLED for (int s = 0; s < sources; s++) {
+        double *row = out[s] + first;
+        UNROLLED for (int v = 0; v < vectors; v++) store(row + v * LANES, sum[s][v]);
+    }
+}
+
+INLINE void dense_sums(Term term, const Rows *rows, const Pack *pack, const int32_t *sources,
+                       int count, double *const *out) {
+    const double *x[STRIP];
+    double *to[STRIP];
+    int64_t depth = pack->depth, padded = pack->padded;
+    for (int s = 0; s < STRIP; s++) { /* a short strip repeats its last source */
+        x[s] = rows->dense + sources[MIN(s, count - 1)] * depth;
+        to[s] = out[MIN(s, count - 1)];
+    }
+    if (padded == LANES) {
+        dense_tile(term, x, STRIP, pack->panels, 1, depth, to, 0);
+        return;
+    }
+    for (int64_t first = 0; first < padded; first += PANEL) {
+        const double *panel = pack->panels + first * depth;
+        if (count == 1) dense_tile(term, x, 1, panel, TILE_VECTORS, depth, to, first);
+        else dense_tile(term, x, STRIP, panel, TILE_VECTORS, depth, to, first);
+    }
+}
+
+INLINE void sparse_tile(Term term, const Entry *entry, const Entry *end, const double *panels,
+                        int vectors, int64_t depth, double *out) {
+    Vector sum[2 * TILE_VECTORS];
+    UNROLLED for (int v = 0; v < vectors; v++) sum[v] = splat(0);
+    for (; entry < end; entry++)
+        UNROLLED for (int v = 0; v < vectors; v++) {
+            const double *z = panels + (v / TILE_VECTORS * depth + entry->id) * PANEL + v % TILE_VECTORS * LANES;
+            sum[v] = add_term(term, splat(entry->value), load(z), sum[v]);
+        }
+    UNROLLED for (int v = 0; v < vectors; v++) store(out + v * LANES, sum[v]);
+}
+
+INLINE void sparse_sums(Term term, const Rows *rows, const Pack *pack, int64_t source, double *out) {
+    const Entry *common = rows->entries + rows->starts[source];
+    const Entry *rare = rows->entries + rows->rare_starts[source];
+    int64_t t = 0, depth = pack->depth, padded = pack->padded;
+    for (; t + 2 * PANEL <= padded; t += 2 * PANEL)
+        sparse_tile(term, common, rare, pack->panels + t * depth, 2 * TILE_VECTORS, depth, out + t);
+    if (padded == LANES) sparse_tile(term, common, rare, pack->panels, 1, depth, out);
+    else if (t < padded) sparse_tile(term, common, rare, pack->panels + t * depth, TILE_VECTORS, depth, out + t);
+
+    for (const Entry *end = rows->entries + rows->starts[source + 1]; rare < end; rare++) {
+        List list = pack->lists[rare->id];
+        const Entry *z = pack->postings + (list.count ? list.first : 0);
+        Vector x = splat(rare->value);
+        for (int32_t e = 0; e < list.count; e++)
+            out[z[e].id] = add_term(term, x, splat(z[e].value), splat(out[z[e].id]))[0];
+    }
+}
+
+INLINE void sums(Term term, const Rows *rows, const Pack *pack, const int32_t *sources, int count,
+                 double *const *out) {
+    if (!rows->entries) dense_sums(term, rows, pack, sources, count, out);
+    else for (int s = 0; s < count; s++) sparse_sums(term, rows, pack, sources[s], out[s]);
+}
+
+/* Sparse RBF on long rows: the distance of a near pair is summed again, term by term. */
+TARGET static void finish_exactly(const refsvm_kernel *kernel, const Pack *pack, int64_t source,
+                                  double *out) {
+    static const double NO_OWN[PANEL];
+    for (int64_t t = 0; t < pack->count; t++) {
+        double own = kernel->rows.own[source] + pack->own[t];
+        out[t] = own - 2 * out[t];
+        if (!(out[t] > own / 16))
+            out[t] = exact_distance(&kernel->rows, source, pack->rows, pack->targets[t]);
+    }
+    for (int64_t t = 0; t < pack->padded; t += PANEL)
+        finish_row(kernel, out + t, 0, NO_OWN, 1, MIN(PANEL, pack->padded));
+}
+
+TARGET static void strip(const refsvm_kernel *kernel, const Pack *pack, const int32_t *sources,
+                         int count, double *const *out) {
+    const Rows *rows = &kernel->rows;
+    Term term = kernel->formula.term;
+    if (kernel->formula.input == SUBSEQUENCES) {
+        subsequence_strip(kernel, pack, sources, count, out);
+        return;
+    }
+    if (kernel->formula.input == MATRIX) {
+        for (int64_t t = 0; t < pack->count; t++)
+            for (int s = 0; s < count; s++)
+                out[s][t] = pack->rows->dense[pack->targets[t] * pack->rows->width + sources[s]];
+        return;
+    }
+    switch (term) { /* each case is compiled with its term as a constant */
+    case PRODUCT: sums(PRODUCT, rows, pack, sources, count, out); break;
+    case SQUARED_DIFFERENCE: dense_sums(SQUARED_DIFFERENCE, rows, pack, sources, count, out); break;
+    case HARMONIC_MEAN: sums(HARMONIC_MEAN, rows, pack, sources, count, out); break;
+    case MINIMUM: sums(MINIMUM, rows, pack, sources, count, out); break;
+    }
+    for (int s = 0; s < count; s++) {
+        if (kernel->cancels) finish_exactly(kernel, pack, sources[s], out[s]);
+        else if (term == SQUARED_DIFFERENCE) finish_row(kernel, out[s], 0, pack->own, 1, pack->padded);
+        else finish_row(kernel, out[s], rows->own[sources[s]], pack->own, -2, pack->padded);
+    }
+}
