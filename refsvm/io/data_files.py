@@ -12,7 +12,7 @@ from refsvm.records.arrays import Labels
 from refsvm.records.errors import InputError
 from refsvm.records.fitted import Fitted
 from refsvm.records.parameters import ColumnName
-from refsvm.records.table import list_briefly, parse_number, spell_number
+from refsvm.records.table import list_briefly, parse_number, spell_number, tidy
 
 SNIFFED_BYTES, SNIFFED_LINES, SNIFFED_WORDS = 2**16, 20, 8
 
@@ -106,7 +106,7 @@ def _has_pairs(label: str, words: list[str]) -> bool:
 
 
 def _against_the_rest(data: Data, positive: Any, name: str, is_training: bool) -> Data:
-    wanted = spell_number(positive) if isinstance(positive, float) else str(positive).strip()
+    wanted = spell_number(positive) if isinstance(positive, float) else tidy(str(positive))
     reading = {**data.reading, "positive": wanted}
     if data.y is None:
         return replace(data, reading=reading)

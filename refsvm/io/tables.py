@@ -1,5 +1,7 @@
 """Read a CSV or TSV table, and choose its label and text columns."""
 
+import unicodedata
+import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
@@ -8,13 +10,14 @@ import numpy as np
 
 from refsvm.io.tables_expected import Expected
 from refsvm.io.tables_header import Clues
+from refsvm.io.tables_numbers import Spellings
 from refsvm.io.tables_parsing import parse_table
 from refsvm.records.arrays import Labels, Mask
-from refsvm.records.errors import InputError
+from refsvm.records.errors import DataWarning, InputError
 from refsvm.records.fitted import Fitted
 from refsvm.records.limits import MAX_DENSE_VALUES, check_limit
 from refsvm.records.parameters import ColumnName
-from refsvm.records.table import MISSING, TRUTH, Column, Table, find_column
+from refsvm.records.table import MISSING, TRUTH, Column, Table, find_column, tidy
 
 
 @dataclass(frozen=True)
@@ -32,6 +35,8 @@ def read_table(
 ) -> tuple[Table | list[str], Labels | None, dict[str, Any], tuple[str, ...]]:
     """X, y, the record from which a new table is read alike, and the choices in words."""
     expected = Expected.of(request.like)
+    if expected and expected.columns == [""] and request.text is not None:
+        expected = None  # all that is known is that the model takes strings
     chosen = [key for key in (request.label, request.text) if isinstance(key, str)]
     known = set(filter(None, expected.columns if expected else chosen))
     clues = Clues(request.header, known, is_new=expected is not None)
@@ -39,6 +44,9 @@ def read_table(
     table = _without_index(table, request, notes)
     columns = table.columns
     label, text = _roles(table, request, expected)
+    for j, column in enumerate(columns):
+        if text is None or j == label:
+            _warn_of_near_twins(column, name)
 
     y = None
     if label is not None:
@@ -62,13 +70,32 @@ def read_table(
     return replace(table, columns=features), y, reading, tuple(notes)
 
 
-def _spelt(names: Sequence[str], request: Request, expected: Expected | None) -> set[int]:
-    """The columns to keep as they are spelt, so that the code 007 does not become 7."""
-    spelt = {j for j, name in enumerate(names) if str(request.text) in (name, str(j + 1))}
-    if expected is not None:
-        places = expected.places_in(names) or {}
-        spelt |= {places[j] for j in (*expected.spelt, expected.text) if j in places}
+def _spelt(names: Sequence[str], request: Request, expected: Expected | None) -> Spellings:
+    """The columns to read as text, so that the code 007 does not become 7."""
+    places = (expected.places_in(names) if expected else None) or {}
+    spelt = {places[j]: tidy for j in (expected.spelt if expected else ()) if j in places}
+    if request.text is not None:
+        text = find_column(request.text, names, range(1, len(names) + 1), "text")
+        return {**spelt, text: str.strip}
+    if expected and expected.text in places:
+        return {**spelt, places[expected.text]: str.strip}
     return spelt
+
+
+def _warn_of_near_twins(column: Column, name: str) -> None:
+    """Case can matter, as in genotypes, so such texts are not merged; but it is usually a slip."""
+    if column.is_mostly_distinct or not column.words.any():
+        return
+    seen: dict[str, str] = {}
+    for text in column.texts:
+        key = unicodedata.normalize("NFKC", text).casefold().removesuffix(".")
+        if len(key) > 1 and seen.setdefault(key, text) != text:
+            message = (
+                f"{name}, {column.title}: {seen[key][:40]!r} and {text[:40]!r} are spelt "
+                "differently, so they count as different values"
+            )
+            warnings.warn(DataWarning(message), stacklevel=4)
+            return
 
 
 def _without_index(table: Table, request: Request, notes: list[str]) -> Table:
@@ -116,6 +143,7 @@ def _expected_places(table: Table, expected: Expected, is_needed: bool) -> dict[
         raise InputError(
             f"{table.source} has {len(table.columns)} columns, but the model takes {count}"
             + f", or {count + 1} with the label" * (expected.label is not None)
+            + "; choose its strings with --text (in Python, text=)" * (expected.text is not None)
         )
     if is_needed and expected.text is not None and expected.text not in (places or {}):
         raise InputError(

@@ -35,6 +35,8 @@ class Sheet:
             delimiter, text = stated[1], text[stated.end() - 1 :]
         else:
             delimiter = _find_delimiter(text[: 2**20].split("\n", SNIFFED_LINES)[:SNIFFED_LINES])
+        if '"' in text and _quotes_are_idle(text, delimiter):
+            text = text.replace('"', "")
         is_quoted = '"' in text
         if is_quoted and delimiter == "\t":
             # TSV has no rule for quotes. They are syntax only if all wrap a cell within its line.
@@ -132,6 +134,12 @@ class Sheet:
             f"{self.name}, line {number}: a quote opens a cell but does not close at its end; "
             'put the whole cell in quotes, and write each quote inside it as ""'
         )
+
+
+def _quotes_are_idle(text: str, delimiter: str) -> bool:
+    """Whether all quotes wrap cells that need none, as R's do. Such text is read faster without."""
+    ends = re.escape(delimiter) + r"\n"
+    return '"' not in re.sub(rf'"(?<![^{ends}]")[^"{ends}]*+"(?![^{ends}])', "", text)
 
 
 def _quoted_cell(delimiter: str, inside: str) -> re.Pattern[str]:

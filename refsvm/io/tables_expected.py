@@ -40,10 +40,10 @@ class Expected:
     def _of_model(cls, model: Fitted) -> "Expected | None":
         """A model trained in Python, or on LIBSVM text: its features, then perhaps a label."""
         first = model.steps[0] if model.steps else None
-        text, spelt = None, []
+        spelt = []
         if isinstance(model.parameters.kernel, StringKernel):
-            names, text, spelt = [""], 0, [0]
-        elif isinstance(first, Encoding):
+            return cls([""], None, 0, [0])
+        if isinstance(first, Encoding):
             names = [rule.name for rule in first.rules]
             spelt = [j for j, rule in enumerate(first.rules) if rule.categories]
         elif isinstance(first, Layout) and first.exact and first.width < 2**20:
@@ -51,7 +51,7 @@ class Expected:
         else:
             return None
         spelt += [len(names)] * (model.classes.dtype.kind == "U")
-        return cls([*names, ""], len(names), text, spelt)
+        return cls([*names, ""], len(names), None, spelt)
 
     def as_reading(self) -> dict[str, Any]:
         return asdict(self)

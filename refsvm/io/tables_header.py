@@ -9,7 +9,7 @@ from itertools import pairwise
 from refsvm.io.tables_cells import Record
 from refsvm.io.tables_numbers import rough_number
 from refsvm.records.errors import InputError
-from refsvm.records.table import MISSING_NUMBER
+from refsvm.records.table import MISSING_NUMBER, tidy
 
 SNIFFED_COLUMNS = 100  # at each end of a wide table
 
@@ -30,10 +30,10 @@ def find_start(records: list[Record], clues: Clues, name: str) -> tuple[int, lis
     start = next((i for i, row in enumerate(rows) if not _may_be_title(row, width)), 0)
     for first in dict.fromkeys((start, max(start - 1, 0), 0)):
         header = rows[first]
-        if len(header) == width - 1 and not any(row[-1] == "" for row in rows[first + 1 :]):
+        if 1 < len(header) == width - 1 and _have_row_names(rows[first + 1 :]):
             header = ["", *header]  # R gives its column of row names no cell in the header
         place = f"{name}, line {records[first][0]}"
-        below = [row for row in rows[first + 1 :] if len(row) == width and row != header]
+        below = [row for row in rows[first + 1 :] if len(row) == width]
         is_whole = len(header) >= width or all(row[-1] == "" for row in below)
         if (
             is_whole
@@ -41,13 +41,27 @@ def find_start(records: list[Record], clues: Clues, name: str) -> tuple[int, lis
             and (first == start or _fits(header))
         ):
             return first, header, max(width, len(header))
-    is_plain_title = all(len(row) == 1 and " " in row[0] for row in rows[:start])
+    is_plain_title = all(_is_plain_title(row) for row in rows[:start])
     return start if is_plain_title else 0, None, width
 
 
 def _may_be_title(row: list[str], width: int) -> bool:
     filled = sum(map(bool, row))
     return width > 1 and (filled == 1 or 2 * filled <= width)
+
+
+def _is_plain_title(row: list[str]) -> bool:
+    """Without a header below it, only some words alone on their line are surely no data."""
+    is_phrase = " " in row[0] and math.isnan(rough_number(row[0]))
+    return is_phrase and len(row) != 2 and not any(row[1:])
+
+
+def _have_row_names(rows: list[list[str]]) -> bool:
+    firsts = [row[0] for row in rows]
+    is_index = all(cell.isdecimal() for cell in firsts) or all(
+        math.isnan(rough_number(cell)) for cell in firsts
+    )
+    return is_index and len(set(firsts)) == len(firsts) and all(row[-1] for row in rows)
 
 
 def _fits(header: list[str]) -> bool:
@@ -59,7 +73,7 @@ def _is_header(first: list[str], below: list[list[str]], clues: Clues, place: st
     """Each column votes: is its first cell unlike those below it, or like them?"""
     if clues.stated is not None:
         return clues.stated
-    known = [cell for cell in first if cell in clues.names]
+    known = [cell for cell in first if tidy(cell) in clues.names]
     if any(math.isnan(rough_number(cell)) for cell in known) and 2 * len(known) >= min(
         len(clues.names), len(first)
     ):
@@ -67,6 +81,7 @@ def _is_header(first: list[str], below: list[list[str]], clues: Clues, place: st
     columns = list(zip(first, zip(*below, strict=True), strict=False))
     if len(columns) > 2 * SNIFFED_COLUMNS:
         del columns[SNIFFED_COLUMNS:-SNIFFED_COLUMNS]
+    repeats = below.count(first)  # joined files repeat their header
     over_numbers, over_words, alike = [], 0, 0
     numeric: list[tuple[float, list[float]]] = []
     for cell, cells in columns:
@@ -74,14 +89,16 @@ def _is_header(first: list[str], below: list[list[str]], clues: Clues, place: st
         numbers = [x for x in map(rough_number, filled[:50]) if not math.isnan(x)]
         if not math.isnan(value := rough_number(cell)):
             numeric.append((value, numbers))
-        elif cell and cell in cells:
-            alike += 1
         elif cell.lower() in MISSING_NUMBER:
-            continue
-        elif 2 * len(numbers) > len(filled[:50]):
+            alike += bool(cell) and cell in cells
+        elif 2 * len(numbers) > len(filled[:50]) and cells.count(cell) <= repeats:
             over_numbers.append(cell)
+        elif cell in cells:
+            alike += 1
         elif not clues.is_new and 0 < 3 * len(set(filled)) <= 2 * len(filled):
             over_words += 1
+    if over_numbers and repeats and not numeric:
+        return True
     if _are_names(numeric, bool(over_numbers), bool(over_words)):
         return True
     if len(over_numbers) + over_words > alike + len(numeric):

@@ -1,15 +1,18 @@
 """Read a table's cells as numbers, whichever decimal mark and thousands separator they use."""
 
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
+from typing import TypeAlias
 
 import numpy as np
 
 from refsvm.io.tables_cells import Cells, Sheet
 from refsvm.records.arrays import Integers
 from refsvm.records.errors import InputError
-from refsvm.records.table import MISSING_NUMBER, Column, parse_number
+from refsvm.records.table import MISSING_NUMBER, Column, parse_number, tidy
+
+Spellings: TypeAlias = Mapping[int, Callable[[str], str]]  # text columns, and how to clean each
 
 SPACERS = " '\u00a0\u202f\u2009\u2019"  # that group digits whatever the decimal mark
 # A cell's shape has 9 for each digit. A column has few shapes, however many cells it has.
@@ -34,7 +37,7 @@ def rough_number(text: str) -> float:
 
 
 def parse_columns(
-    sheet: Sheet, names: Sequence[str], cells: list[Cells], lines: Integers, texts: Collection[int]
+    sheet: Sheet, names: Sequence[str], cells: list[Cells], lines: Integers, texts: Spellings
 ) -> list[Column]:
     """The columns listed in `texts` keep their spelling, even if they look like numbers."""
     marks = {
@@ -48,7 +51,7 @@ def parse_columns(
         if not isinstance(column, list):
             columns.append(Column(name, j + 1, column))
         elif not marks.get(j):
-            columns.append(Column.from_texts(name, j + 1, column))
+            columns.append(Column.from_texts(name, j + 1, column, clean=texts.get(j, tidy)))
         else:
             mark = marks[j] if len(marks[j]) == 1 else _settle(sheet, column, lines, certain)
             columns.append(_numeric_column(name, j + 1, column, mark))

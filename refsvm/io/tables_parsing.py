@@ -3,16 +3,16 @@
 import math
 import re
 from collections import Counter
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Sequence
 from itertools import islice
 
 from refsvm.io.tables_cells import Cells, Record, Sheet
 from refsvm.io.tables_header import Clues, find_start
-from refsvm.io.tables_numbers import parse_columns
+from refsvm.io.tables_numbers import Spellings, parse_columns
 from refsvm.records.arrays import Integers
 from refsvm.records.errors import InputError
 from refsvm.records.limits import MAX_ROWS, check_limit
-from refsvm.records.table import Table, parse_number
+from refsvm.records.table import Table, parse_number, tidy
 
 SAMPLE_ROWS = 1000  # that decide the header
 TYPED_ROWS = 20  # that guess which columns hold numbers
@@ -20,11 +20,11 @@ TOTALS = ("total", "totals", "total:", "grand total", "sum")
 
 
 def parse_table(
-    text: str, name: str, clues: Clues, text_columns: Callable[[Sequence[str]], Collection[int]]
+    text: str, name: str, clues: Clues, text_columns: Callable[[Sequence[str]], Spellings]
 ) -> tuple[Table, list[str]]:
     """The table, and notes on what was left out.
 
-    `text_columns` gets the names, empty without a header, and says which columns to keep as spelt.
+    `text_columns` gets the names, empty without a header, and says which columns hold text.
     """
     sheet = Sheet.from_text(text, name)
     check_limit(len(sheet.lines), MAX_ROWS, f"lines in {name}")
@@ -33,7 +33,8 @@ def parse_table(
         raise InputError(f"{name} has no rows")
     titles, header, width = find_start(sample, clues, name)
     body = sample[titles + (header is not None) :]
-    if not body:
+    is_lone_header = len(sample) == 1 and clues.stated is None and not clues.is_new
+    if not body or (is_lone_header and all(math.isnan(parse_number(c)) for c in sample[0][1])):
         raise InputError(f"{name} has a header but no rows")
     names = [""] * width if header is None else _names(header, width, name)
     texts = text_columns(names)
@@ -52,11 +53,13 @@ def parse_table(
         columns = [column for column, kept in zip(columns, has_data, strict=True) if kept]
     elif any(has_data):  # an empty column between others is one of missing cells
         columns = columns[has_data.index(True) : width - has_data[::-1].index(True)]
+        if (last := columns[-1].position) < width:
+            notes.append(f"skipped what follows column {last}, which is empty")
     return Table(tuple(columns), name, lines), notes
 
 
 def _names(header: list[str], width: int, name: str) -> list[str]:
-    names = [" ".join(cell.split()) if "\n" in cell else cell for cell in header]
+    names = [tidy(cell) for cell in header]
     names[0] = names[0].removeprefix("# ")  # as numpy.savetxt writes it
     names = ["" if re.fullmatch(r"Unnamed: 0(\.\d)?", cell) else cell for cell in names]
     for repeated, count in Counter(filter(None, names)).items():

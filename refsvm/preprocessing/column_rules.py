@@ -18,10 +18,11 @@ from refsvm.records.table import (
     find_column,
     parse_number,
     spell_number,
+    tidy,
 )
 
 # Digits with a currency, a percent sign, separators, or the parentheses of a negative amount.
-DRESSED_NUMBER = re.compile(r"[-+(]?[$€£¥]?\s?[-+]?\d[\d\s.,'\u2019]*[%$€£¥]?\)?")
+DRESSED_NUMBER = re.compile(r"[-+(]?[$€£¥]?\s?[-+]?\d[\d\s.,'\u2019]*[-%$€£¥]?\)?")
 
 
 def fit_encoding(table: Table, weights: Floats, parameters: Parameters) -> Encoding:
@@ -90,7 +91,7 @@ def _categories(
 
 def _given_order(column: Column, given: Sequence[Any]) -> list[str]:
     if not isinstance(given, str) and np.iterable(given):
-        order = [spell_number(c) if isinstance(c, float) else str(c).strip() for c in given]
+        order = [spell_number(c) if isinstance(c, float) else tidy(str(c)) for c in given]
         if 0 < len(order) == len(set(order)):
             return order
     raise InputError(f"the order of {column.title} must list each value once, not {given!r}")

@@ -1,6 +1,7 @@
 """Principal axes, and PCA as a step of training."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
 
@@ -12,11 +13,13 @@ from refsvm.preprocessing.columns import (
     select_columns,
     weighted_rows,
 )
-from refsvm.records.arrays import EPSILON, Floats
+from refsvm.records.arrays import EPSILON, Floats, Mask
 from refsvm.records.errors import InputError
 from refsvm.records.limits import MAX_DENSE_VALUES, check_limit
+from refsvm.records.rows import SparseRows
 from refsvm.records.steps import Projection
 
+SMALL_VALUES = 2**20  # sparse rows up to this size are quicker made dense
 LEAST_GRAM_RATIO = 1e-6  # of a variance to the largest, for a Gram matrix to give it 10 digits
 
 
@@ -26,23 +29,19 @@ def fit_projection(rows: Numeric, weights: Floats, wanted: float) -> Projection:
         raise InputError(f"pca={wanted} asks for more components than the {rows.shape[1]} features")
     rows, weights = weighted_rows(rows, weights)
     ranges = column_ranges(rows)
-    check_limit(len(rows) * len(ranges.columns), MAX_DENSE_VALUES, "values in a dense copy for PCA")
-    mean = moments(rows, weights, ranges)[0]
-    centred = np.asarray(select_columns(rows, ranges.columns)) - mean
-    centred *= np.sqrt(weights / weights.sum())[:, None]
-    if not centred.any():
+    mean, deviation = moments(rows, weights, ranges)
+    if not deviation.any():
         raise InputError("PCA needs rows that differ, but all are the same")
-
-    def count(shares: Floats) -> int:
-        if wanted >= 1:
-            return int(wanted)
-        return min(int(np.searchsorted(shares.cumsum(), wanted, side="right")) + 1, len(shares))
-
-    coeff, lengths, share = principal_axes(centred, mean, count)
+    rows, roots = select_columns(rows, ranges.columns), np.sqrt(weights / weights.sum())
+    is_few = 1 <= wanted < min(rows.shape) / 4 and len(rows) * len(mean) > SMALL_VALUES
+    if is_few and isinstance(rows, SparseRows):
+        coeff, lengths, share = _sparse_axes(rows, roots, mean, deviation, int(wanted))
+    else:
+        coeff, lengths, share = _dense_axes(rows, roots, mean, wanted)
     # An axis without variance points anywhere, so it must not measure new rows.
     coeff *= lengths > 0
     if wanted > len(lengths):
-        check_limit(max(centred.shape) * int(wanted), MAX_DENSE_VALUES, "values after PCA")
+        check_limit(max(rows.shape) * int(wanted), MAX_DENSE_VALUES, "values after PCA")
         coeff = np.pad(coeff, ((0, 0), (0, int(wanted) - len(lengths))))
     return Projection(ranges.columns, mean, coeff, share)
 
@@ -51,7 +50,10 @@ def apply_projection(step: Projection, rows: Numeric) -> Floats:
     used = select_columns(rows, step.columns)
     scores = np.empty((len(rows), step.coeff.shape[1]))
     with np.errstate(all="ignore"):
-        for part in chunks(used, 2**20):
+        if isinstance(used, SparseRows) and len(used) * used.width > SMALL_VALUES:
+            scores[:] = used.tocsr() @ step.coeff - step.mean @ step.coeff
+            return scores
+        for part in chunks(used, SMALL_VALUES):
             scores[part] = (np.asarray(used[part]) - step.mean) @ step.coeff
     return scores
 
@@ -80,8 +82,47 @@ def principal_axes(
         square = np.linalg.qr(matrix, mode="r") if is_tall else matrix
         _, lengths, vectors = np.linalg.svd(square, full_matrices=False)
         lengths, axes = lengths[:kept], vectors[:kept].T
+    axes, is_real = _settle(axes, lengths, mean / unit, max(matrix.shape))
+    return axes, lengths * unit * is_real, float((lengths**2).sum() / total)
+
+
+def _dense_axes(
+    rows: Numeric, roots: Floats, mean: Floats, wanted: float
+) -> tuple[Floats, Floats, float]:
+    def count(shares: Floats) -> int:
+        if wanted >= 1:
+            return int(wanted)
+        return int(np.searchsorted(shares.cumsum(), wanted, side="right")) + 1
+
+    check_limit(len(rows) * len(mean), MAX_DENSE_VALUES, "values in a dense copy for PCA")
+    with np.errstate(over="ignore"):
+        centred = np.asarray(rows) - mean
+    centred *= roots[:, None]
+    return principal_axes(centred, mean, count)
+
+
+def _sparse_axes(
+    rows: SparseRows, roots: Floats, mean: Floats, deviation: Floats, count: int
+) -> tuple[Floats, Floats, float]:
+    """Lanczos iteration needs only products, so the centred matrix is never formed."""
+    from scipy.sparse.linalg import aslinearoperator, svds
+
+    check_limit(max(rows.shape) * count, MAX_DENSE_VALUES, "values after PCA")
+    unit = float(deviation.max())
+    weighted = replace(rows, values=rows.values / unit * roots[rows.entry_rows]).tocsr()
+    means = aslinearoperator(roots[:, None]) @ aslinearoperator(mean[None] / unit)
+    start = np.random.default_rng(0).normal(size=min(rows.shape))
+    _, lengths, vectors = svds(aslinearoperator(weighted) - means, count, v0=start)
+    order = np.argsort(-lengths)
+    axes, is_real = _settle(vectors[order].T, lengths[order], mean / unit, max(rows.shape))
+    share = float((lengths**2).sum() / ((deviation / unit) ** 2).sum())
+    return axes, lengths[order] * unit * is_real, share
+
+
+def _settle(axes: Floats, lengths: Floats, mean: Floats, size: int) -> tuple[Floats, Mask]:
+    """The axes with their signs fixed, and those whose length is more than rounding."""
     sizes = np.abs(axes)
-    noise = EPSILON * (max(matrix.shape) * lengths[0] + np.abs(mean) / unit @ sizes)
+    noise = EPSILON * (size * lengths[0] + np.abs(mean) @ sizes)
     leaders = (sizes >= sizes.max(axis=0) * (1 - 1e-8)).argmax(axis=0)  # the first of a tie
-    axes = np.ascontiguousarray(axes * np.sign(axes[leaders, np.arange(kept)]))
-    return axes, np.where(lengths > noise, lengths * unit, 0), float((lengths**2).sum() / total)
+    signs = np.sign(axes[leaders, np.arange(len(lengths))])
+    return np.ascontiguousarray(axes * signs), lengths > noise

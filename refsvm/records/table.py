@@ -1,6 +1,7 @@
 """Data with named columns, parsed but not encoded."""
 
 import math
+import unicodedata
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -31,6 +32,11 @@ def parse_number(text: str) -> float:
         return math.nan
 
 
+def tidy(text: str) -> str:
+    """One spelling for texts that look the same: accents composed, and single plain spaces."""
+    return " ".join(unicodedata.normalize("NFC", text).split())
+
+
 def spell_number(number: float) -> str:
     return repr(float(number)).removesuffix(".0")
 
@@ -58,11 +64,12 @@ class Column:
         position: int,
         cells: Sequence[str],
         parse: Callable[[str], float] = parse_number,
+        clean: Callable[[str], str] = tidy,
     ) -> "Column":
-        """Each distinct cell is stripped and parsed once."""
+        """Each distinct cell is cleaned and parsed once."""
         places: dict[str, int] = {}
         code_of = {
-            cell: places.setdefault(cell.strip(), len(places)) for cell in dict.fromkeys(cells)
+            cell: places.setdefault(clean(cell), len(places)) for cell in dict.fromkeys(cells)
         }
         codes = np.fromiter(map(code_of.__getitem__, cells), np.intp, len(cells))
         if all(text.lower() in TRUTH or text.lower() in MISSING for text in places):
@@ -111,6 +118,10 @@ class Column:
         distinct, codes = np.unique(self.numbers, return_inverse=True)
         return tuple(map(spell_number, distinct)), codes
 
+    def take(self, rows: Integers) -> "Column":
+        codes = None if self.codes is None else self.codes[rows]
+        return replace(self, numbers=self.numbers[rows], codes=codes)
+
     def cell(self, row: int) -> str:
         if self.codes is None:
             return spell_number(self.numbers[row])
@@ -128,7 +139,7 @@ class Table:
         """A frame whose columns are merely numbered 0, 1, 2, ... counts as having no header."""
         keys = list(frame.columns)
         is_named = keys != list(range(len(keys)))
-        names = [str(key).strip() if is_named else "" for key in keys]
+        names = [tidy(str(key)) if is_named else "" for key in keys]
         if len(set(keys)) < len(keys):
             twice = next(key for key in keys if keys.count(key) > 1)
             raise InputError(f"X has two columns named {twice!r}")
@@ -161,10 +172,7 @@ class Table:
         if isinstance(selection, str | tuple):
             raise InputError(f"a table is indexed by rows, not by {selection!r}")
         rows = np.atleast_1d(np.arange(len(self))[selection])
-        columns = tuple(
-            replace(c, numbers=c.numbers[rows], codes=None if c.codes is None else c.codes[rows])
-            for c in self.columns
-        )
+        columns = tuple(column.take(rows) for column in self.columns)
         return Table(columns, self.source, None if self.lines is None else self.lines[rows])
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> NDArray[Any]:
@@ -187,8 +195,8 @@ Features: TypeAlias = Rows | Table
 
 def find_column(key: ColumnName, names: Sequence[str], positions: Sequence[int], role: str) -> int:
     """Which column a name or a position means. A name wins over a position spelt the same."""
-    if isinstance(key, str) and key.strip() and key.strip() in names:
-        return names.index(key.strip())
+    if isinstance(key, str) and tidy(key) and tidy(key) in names:
+        return names.index(tidy(key))
     if str(key).strip() in (spelt := [str(position) for position in positions]):
         return spelt.index(str(key).strip())
     known = [f"{position} {name}".strip() for position, name in zip(positions, names, strict=True)]
@@ -205,8 +213,7 @@ def list_briefly(items: Sequence[str], separator: str = ", ", most: int = 12) ->
 
 def _from_series(name: str, position: int, series: Any) -> Column:
     if hasattr(series.dtype, "ordered"):  # pandas' categorical type, where code -1 is missing
-        texts = (*(str(category).strip() for category in series.cat.categories), "")
-        codes = np.asarray(series.cat.codes, dtype=np.intp) % len(texts)
-        numbers = np.array([parse_number(text) for text in texts])[codes]
-        return Column(name, position, numbers, texts, codes, True, bool(series.dtype.ordered))
+        kinds = Column.from_texts(name, position, [*map(str, series.cat.categories), ""])
+        rows, is_ordered = np.asarray(series.cat.codes), bool(series.dtype.ordered)
+        return replace(kinds.take(rows), is_categorical=True, is_ordered=is_ordered)
     return Column.from_values(name, position, np.asarray(series))
