@@ -15,6 +15,7 @@ from refsvm.records.limits import MAX_GRID_CELLS
 from refsvm.records.parameters import PARAMETER_NAMES, Keywords, split_keywords
 from refsvm.selection.engine import search
 from refsvm.selection.paths import Axes, cell_values, check_axes
+from refsvm.selection.progress import has_terminal
 from refsvm.selection.scoring import Measure, Scoring
 from refsvm.selection.study import Folder, Study, start_study
 from refsvm.selection.wording import show_table, show_values
@@ -24,6 +25,7 @@ SHAPING_NAMES = (*PARAMETER_NAMES, "solver", "max_iter")  # the keywords that a 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Grid:
+    name: str  # such as "coarse grid"
     axes: Axes
     scores: Floats  # one axis for each key of `axes`; NaN where a cell has no model
     marks: Labels  # for each cell, why it has no converged model; else ""
@@ -91,8 +93,9 @@ def grid_search(
     none did. Finished work is kept in the folder `resume`, and the same call goes on from there.
     """
     axes = check_axes(grid, keywords)
+    keywords.setdefault("progress", has_terminal())
     study = start_study(X, y, sample_weight, cv, groups, resume, keywords, axes)
-    result = search_grid(study, keywords, axes, scoring, "grid search")
+    result = search_grid(study, keywords, axes, scoring, "grid")
     for warning in study.advice + marked_cell_advice(result):
         warnings.warn(warning, stacklevel=2)
     return result
@@ -111,6 +114,7 @@ def search_grid(
     board = search(study, base, axes, scoring, title=title, stage=stage)
     shape = tuple(len(values) for values in axes.values())
     return Grid(
+        title,
         axes,
         board.scores.reshape(shape),
         np.array(board.marks, dtype=object).reshape(shape),

@@ -78,7 +78,9 @@ def make_paths(axes: Axes, base: Parameters, dataset: Dataset, held_rows: int) -
     longest = max(16, PATH_VALUES // held_rows)
     for key in sorted(lines, key=turn):
         line = sorted(lines[key], key=lambda entry: (entry[1].C, -entry[1].nu))
-        first, steps_key = line[0][1], without(key, SOLVE_NAMES + KERNEL_NAMES)
+        first = line[0][1]
+        # Under gamma="scale", sparse rows are scaled in another way.
+        steps_key = (*without(key, SOLVE_NAMES + KERNEL_NAMES), first.gamma == "scale")
         if steps_key not in learns:
             learns[steps_key] = learns_from_rows(dataset.features, first)
         fits_gamma = first.gamma == "scale" and "gamma" in kernel_keywords(first.kernel)

@@ -1,7 +1,12 @@
 """A bar on standard error that counts a search's fits."""
 
+import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+
+
+def has_terminal() -> bool:
+    return sys.stderr is not None and sys.stderr.isatty()
 
 
 @contextmanager

@@ -1,7 +1,6 @@
 """What all the grids of one call have in common: checked data, folds, and the call's budget."""
 
 import os
-import sys
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -69,8 +68,6 @@ def start_study(
     parameters, execution = split_keywords({**keywords, **cell_values(axes, 0)})
     if not isinstance(resume, str | os.PathLike | None):
         raise InputError(f"resume must be the name of a folder, not {resume!r}")
-    if "progress" not in keywords and axes:
-        execution = replace(execution, progress=sys.stderr is not None and sys.stderr.isatty())
     settings = start_call(execution, parameters.tol)
     dataset = check_dataset(X, y, sample_weight, parameters)
     _check_one_task(X, dataset, parameters, axes)
