@@ -96,7 +96,8 @@ def add_validation_flag(parser: argparse.ArgumentParser) -> None:
 def training_keywords(arguments: argparse.Namespace, labels: Any = ()) -> dict[str, Any]:
     """The keywords of `train` for the flags that were given. `labels` says if classes are text."""
     given = {name: value for name, value in vars(arguments).items() if value is not None}
-    keywords = {name: given[name] for name in PARAMETER_NAMES + EXECUTION_NAMES if name in given}
+    names = {*PARAMETER_NAMES, *EXECUTION_NAMES} - {"ordinal", "ignore"}  # those need the table
+    keywords = {name: value for name, value in given.items() if name in names}
     keywords["label_order"] = "libsvm"
     if keywords.get("scale") == "none":
         keywords["scale"] = None

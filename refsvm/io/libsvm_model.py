@@ -225,9 +225,6 @@ def _calibration(header: _Header, svm_type: str, signs: Floats) -> Calibration |
 def _read_vectors(
     body: bytes, name: str, lines_before: int, total: int, leading: int
 ) -> tuple[SparseRows, Floats]:
-    # Room for the coefficients is taken for every line, so the text must be able to fill it.
-    if max(body.count(b"\n"), body.count(b"\r")) * leading > 2 * len(body):
-        raise InputError(f"{name}: its lines are too short for {leading + 1} classes")
     vectors, slots = parse_rows(body, name, max(leading, 1), lines_before)
     if len(vectors) != total:
         raise InputError(
