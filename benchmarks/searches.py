@@ -23,7 +23,8 @@ WARM_UP_ROWS = 60
 def measure_search(job, workload, split, recorder):
     search = _refsvm_search if job.library == "refsvm" else _peer_search
     small = split.sample(WARM_UP_ROWS, WARM_UP_ROWS)
-    search(job, workload, small, _folds(workload, small), {"C": [1.0, 2.0]})  # starts the workers
+    warm_up = "loo" if workload.search == "loo" else {"C": [1.0, 2.0]}
+    search(job, workload, small, _folds(workload, small), warm_up)  # this starts the peer's workers
     folds = _folds(workload, split)
     facts = recorder.time("search", lambda: search(job, workload, split, folds, workload.search))
     recorder.note(**facts)
