@@ -38,8 +38,8 @@ def read_table(
     if expected and expected.columns == [""] and request.text is not None:
         expected = None  # all that is known is that the model takes strings
     chosen = [key for key in (request.label, request.text) if isinstance(key, str)]
-    known = set(filter(None, expected.columns if expected else chosen))
-    clues = Clues(request.header, known, is_new=expected is not None)
+    known = {name.casefold() for name in (expected.columns if expected else chosen) if name}
+    clues = Clues(request.header, known, expected.widths if expected else ())
     table, notes = parse_table(content, name, clues, lambda names: _spelt(names, request, expected))
     table = _without_index(table, request, notes)
     columns = table.columns
@@ -139,7 +139,7 @@ def _roles(
 def _expected_places(table: Table, expected: Expected, is_needed: bool) -> dict[int, int]:
     places = expected.places_in([column.name for column in table.columns])
     if places is None and is_needed:
-        count = len(expected.columns) - (expected.label is not None)
+        count = min(expected.widths)
         raise InputError(
             f"{table.source} has {len(table.columns)} columns, but the model takes {count}"
             + f", or {count + 1} with the label" * (expected.label is not None)

@@ -4,10 +4,12 @@ from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
 from typing import Any
 
+from refsvm.io.tables_parsing import MAX_COLUMNS
 from refsvm.records.errors import InputError
 from refsvm.records.fitted import Fitted
 from refsvm.records.kernels import StringKernel
 from refsvm.records.steps import Encoding, Layout
+from refsvm.records.table import match_names
 
 
 @dataclass(frozen=True)
@@ -46,22 +48,27 @@ class Expected:
         if isinstance(first, Encoding):
             names = [rule.name for rule in first.rules]
             spelt = [j for j, rule in enumerate(first.rules) if rule.categories]
-        elif isinstance(first, Layout) and first.exact and first.width < 2**20:
+        elif isinstance(first, Layout) and first.exact and first.width <= MAX_COLUMNS:
             names = [""] * first.width
         else:
             return None
         spelt += [len(names)] * (model.classes.dtype.kind == "U")
         return cls([*names, ""], len(names), None, spelt)
 
+    @property
+    def widths(self) -> tuple[int, int]:
+        """With and without the label."""
+        return len(self.columns), len(self.columns) - (self.label is not None)
+
     def as_reading(self) -> dict[str, Any]:
         return asdict(self)
 
     def places_in(self, names: Sequence[str]) -> dict[int, int] | None:
         """For each expected column that a new table has, its place there. None if unclear."""
-        count, place_of = len(self.columns), {name: j for j, name in enumerate(names) if name}
+        count = len(self.columns)
         features = [j for j in range(count) if j != self.label]
-        if place_of and all(self.columns[j] for j in features):
-            places = {j: place_of[name] for j, name in enumerate(self.columns) if name in place_of}
+        if any(names) and all(self.columns[j] for j in features):
+            places = match_names(self.columns, names)
             others = set(range(len(names))) - set(places.values())
             if self.label is not None and not self.columns[self.label] and len(others) == 1:
                 places[self.label] = others.pop()

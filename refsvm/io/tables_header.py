@@ -11,6 +11,8 @@ from refsvm.io.tables_numbers import rough_number
 from refsvm.records.errors import InputError
 from refsvm.records.table import MISSING_NUMBER, tidy
 
+LABEL_NAMES = ("label", "class", "target")
+MOST_TITLES = 100
 SNIFFED_COLUMNS = 100  # at each end of a wide table
 
 
@@ -19,15 +21,22 @@ class Clues:
     """What the caller knows about the header."""
 
     stated: bool | None = None
-    names: Collection[str] = ()  # that it would hold
-    is_new: bool = False  # rows to predict may be few and unusual, so a rare word proves nothing
+    names: Collection[str] = ()  # that it would hold, case folded
+    widths: Collection[int] = ()  # that a model takes, with and without the label
+
+    @property
+    def is_new(self) -> bool:
+        """Rows to predict may be few and unusual, so a rare word in the first proves nothing."""
+        return bool(self.widths)
 
 
 def find_start(records: list[Record], clues: Clues, name: str) -> tuple[int, list[str] | None, int]:
     """From the first rows: the number of title rows, the header if any, and the table's width."""
     rows = [[cell.strip() for cell in cells] for _, cells in records]
-    width = max(Counter(map(len, rows)).items(), key=lambda pair: pair[::-1])[0]
-    start = next((i for i, row in enumerate(rows) if not _may_be_title(row, width)), 0)
+    lengths = Counter(map(len, rows[max(0, len(rows) // 2 - 1) :]))  # past any titles
+    width = max(lengths, key=lambda length: (lengths[length], length))
+    is_title = [_may_be_title(cells, width, records[-1][1]) for _, cells in records[:MOST_TITLES]]
+    start = is_title.index(False) if False in is_title else 0
     for first in dict.fromkeys((start, max(start - 1, 0), 0)):
         header = rows[first]
         if 1 < len(header) == width - 1 and _have_row_names(rows[first + 1 :]):
@@ -45,9 +54,11 @@ def find_start(records: list[Record], clues: Clues, name: str) -> tuple[int, lis
     return start if is_plain_title else 0, None, width
 
 
-def _may_be_title(row: list[str], width: int) -> bool:
-    filled = sum(map(bool, row))
-    return width > 1 and (filled == 1 or 2 * filled <= width)
+def _may_be_title(cells: list[str], width: int, last_row: list[str]) -> bool:
+    """A title fills few cells or too many, or has spaces after its commas where rows have none."""
+    filled = sum(bool(cell.strip()) for cell in cells)
+    is_prose = all(cell[:1] == " " for cell in cells[1:]) and last_row[-1][:1] != " "
+    return width > 1 and (filled == 1 or 2 * filled <= width or filled > width or is_prose)
 
 
 def _is_plain_title(row: list[str]) -> bool:
@@ -73,7 +84,7 @@ def _is_header(first: list[str], below: list[list[str]], clues: Clues, place: st
     """Each column votes: is its first cell unlike those below it, or like them?"""
     if clues.stated is not None:
         return clues.stated
-    known = [cell for cell in first if tidy(cell) in clues.names]
+    known = [cell for cell in first if tidy(cell).casefold() in clues.names]
     if any(math.isnan(rough_number(cell)) for cell in known) and 2 * len(known) >= min(
         len(clues.names), len(first)
     ):
@@ -87,6 +98,7 @@ def _is_header(first: list[str], below: list[list[str]], clues: Clues, place: st
     for cell, cells in columns:
         filled = [text for text in cells if text.lower() not in MISSING_NUMBER]
         numbers = [x for x in map(rough_number, filled[:50]) if not math.isnan(x)]
+        is_repetitive = 0 < 3 * len(set(filled)) <= 2 * len(filled)
         if not math.isnan(value := rough_number(cell)):
             numeric.append((value, numbers))
         elif cell.lower() in MISSING_NUMBER:
@@ -95,7 +107,7 @@ def _is_header(first: list[str], below: list[list[str]], clues: Clues, place: st
             over_numbers.append(cell)
         elif cell in cells:
             alike += 1
-        elif not clues.is_new and 0 < 3 * len(set(filled)) <= 2 * len(filled):
+        elif cell.lower() in LABEL_NAMES or (is_repetitive and not clues.is_new):
             over_words += 1
     if over_numbers and repeats and not numeric:
         return True

@@ -14,6 +14,7 @@ from refsvm.records.errors import InputError
 from refsvm.records.limits import MAX_ROWS, check_limit
 from refsvm.records.table import Table, parse_number, tidy
 
+MAX_COLUMNS = 1_000_000
 SAMPLE_ROWS = 1000  # that decide the header
 TYPED_ROWS = 20  # that guess which columns hold numbers
 TOTALS = ("total", "totals", "total:", "grand total", "sum")
@@ -31,6 +32,7 @@ def parse_table(
     sample = list(islice(sheet.records(), SAMPLE_ROWS))
     if not sample:
         raise InputError(f"{name} has no rows")
+    check_limit(max(len(cells) for _, cells in sample), MAX_COLUMNS, f"columns in {name}")
     titles, header, width = find_start(sample, clues, name)
     body = sample[titles + (header is not None) :]
     is_lone_header = len(sample) == 1 and clues.stated is None and not clues.is_new
@@ -51,7 +53,7 @@ def parse_table(
     has_data = [bool(column.name) or column.texts != ("",) for column in columns]
     if header is not None:
         columns = [column for column, kept in zip(columns, has_data, strict=True) if kept]
-    elif any(has_data):  # an empty column between others is one of missing cells
+    elif any(has_data) and width not in clues.widths:  # inner empty columns are missing cells
         columns = columns[has_data.index(True) : width - has_data[::-1].index(True)]
         if (last := columns[-1].position) < width:
             notes.append(f"skipped what follows column {last}, which is empty")

@@ -10,7 +10,7 @@ from refsvm.records.arrays import Floats, Mask
 from refsvm.records.errors import DataWarning, InputError
 from refsvm.records.limits import MAX_DENSE_VALUES, check_limit
 from refsvm.records.steps import ColumnRule, Encoding
-from refsvm.records.table import MISSING, Column, Table, list_briefly, parse_number
+from refsvm.records.table import MISSING, Column, Table, list_briefly, match_names, parse_number
 
 UNSEEN, ABSENT = -1, -2  # in place of a category's number
 
@@ -49,14 +49,15 @@ def as_numbers(table: Table, imputing: bool) -> Floats:
 def _match(step: Encoding, table: Table) -> list[tuple[ColumnRule, Column]]:
     """By name if both tables have a header, else in order. Ignored columns may be left out."""
     used = [rule for rule in step.rules if rule.kind != "ignored"]
-    by_name = {column.name: column for column in table.columns if column.name}
-    if by_name and all(rule.name for rule in used):
-        if lacking := [repr(rule.name) for rule in used if rule.name not in by_name]:
+    names = [column.name for column in table.columns]
+    if any(names) and all(rule.name for rule in used):
+        places = match_names([rule.name for rule in used], names)
+        if lacking := [repr(rule.name) for i, rule in enumerate(used) if i not in places]:
             raise InputError(
                 f"{table.source or 'X'} lacks columns that the model was trained on: "
                 f"{list_briefly(lacking)}; it has {list_briefly(table.names)}"
             )
-        return [(rule, by_name[rule.name]) for rule in used]
+        return [(rule, table.columns[places[i]]) for i, rule in enumerate(used)]
     rules = used if len(table.columns) == len(used) else step.rules
     if len(table.columns) != len(rules):
         raise InputError(

@@ -86,6 +86,8 @@ class Column:
         if values.dtype.kind == "O" and not any(isinstance(cell, str) for cell in values):
             with suppress(TypeError, ValueError, OverflowError):
                 return cls(name, position, values.astype(np.float64))
+        if values.dtype.kind in "mM":
+            values = np.where(np.isnat(values), "", values.astype(str))
         cells = (values if values.dtype.kind == "O" else values.astype(str)).tolist()
         return cls.from_texts(name, position, ["" if cell is None else str(cell) for cell in cells])
 
@@ -204,6 +206,18 @@ def find_column(key: ColumnName, names: Sequence[str], positions: Sequence[int],
         f"{role} names {key!r}, which is not among the columns it can take "
         f"(counted from 1): {list_briefly(known)}{hint(key, names)}"
     )
+
+
+def match_names(wanted: Sequence[str], names: Sequence[str]) -> dict[int, int]:
+    """For each wanted name that is among `names`, its place. Case counts only where it decides."""
+    exact = {name: j for j, name in enumerate(names) if name}
+    places = {i: exact.pop(name) for i, name in enumerate(wanted) if name in exact}
+    loose = {name.casefold(): j for name, j in exact.items()}
+    if len(loose) == len(exact):
+        for i, name in enumerate(wanted):
+            if i not in places and name.casefold() in loose:
+                places[i] = loose.pop(name.casefold())
+    return places
 
 
 def list_briefly(items: Sequence[str], separator: str = ", ", most: int = 12) -> str:

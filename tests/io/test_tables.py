@@ -50,6 +50,9 @@ SAVED = {
     "quotes and spaces": each_line(lambda i, line: ' "' + line.replace(",", '" , "') + '" '),
     "spaces": CLEAN.replace(",", " ,  "),
     "title": "Sales, 2026\n\n" + CLEAN,
+    "title as wide as the table": "Sales, by age, income, and city\n" + CLEAN,
+    "wider title": "Sales, by age, income, city, and outcome\n" + CLEAN,
+    "spaces in the header only": HEADER.replace(",", ", ") + BODY,
     "title with semicolons": "Sales, by city, 2026\n" + EUROPEAN,
     "padded titles": "Sales,,,\nExported,today,,\n,,,\n" + CLEAN,
     "empty rows": CLEAN.replace("no\n", "no\n\n,,,\n  \n"),
@@ -81,6 +84,7 @@ def test_a_table_needs_no_header(read, text):
     ("text", "has_header"),
     [
         ("colour,class\n" + "red,a\nblue,b\n" * 3, True),
+        ("label,message\nspam,win\nham,hello\n", True),
         ("red,a\nblue,b\n" * 3, False),
         ("0,1,2\n" + "0.5,1.5,1\n" * 6, True),
         ("0,1,2\n" + "3,1,1\n" * 6, False),
@@ -199,6 +203,7 @@ def test_a_new_table_keeps_codes_and_may_have_empty_labels(read):
     new = read("1.10,01\n", like=data)
     assert (new.X.columns[0].texts, list(new.y)) == (("1.10",), ["01"])
     assert read("code,y\nx,\ny,\n", like=data).y is None
+    assert read(",a\n", like=data).X.columns[0].texts == ("",)
     with pytest.raises(InputError, match="3 columns, but the model takes 1, or 2 with the label"):
         read("1,2,3\n", like=data)
 
@@ -231,3 +236,11 @@ def test_the_public_tables(data_file):
     assert (len(promoters.X), set(promoters.y)) == (106, {"+", "-"})
     with pytest.raises(InputError, match=r"--label.*--text"):
         refsvm.read_data(data_file("promoters.tsv"))
+
+
+def test_a_new_header_may_change_case(read):
+    data = read("x,X,size,y\n1,2,3,a\n4,5,6,b\n")
+    model = refsvm.train(data.X, data.y)
+    new = read("Y,X,SIZE,x\nb,5,6,4\n", like=data)
+    assert list(new.y) == ["b"]
+    assert model.decision_function(new.X) == model.decision_function(data.X)[1]

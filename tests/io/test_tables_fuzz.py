@@ -24,7 +24,13 @@ SAMPLES = [
 ]
 PIECES = [*',;\t|"\n\r #.-+:?_019eé\0', "\ufeff", "\u2028", "\x1c", "\x85", "\xa0", "²", "٣", '""']
 PIECES += ["nan", "inf", "1e999", "1e308", "true", "n/a", "sep=;\n", "9" * 400, "Total", ",,,\n"]
-READING = [{}, {}, {"label": 1}, {"label": "y"}, {"label": False}, {"text": 2}, {"header": True}]
+READING = [{}] * 12 + [
+    {"label": 1},
+    {"label": "y"},
+    {"label": False},
+    {"text": 2},
+    {"header": True},
+]
 READING += [{"header": False}, {"positive": "1"}, {"encoding": "cp1252"}, {"encoding": "utf-16"}]
 TRAINING = [{}, {"impute": "median"}, {"scale": "auto"}, {"ordinal": [2], "impute": "mean"}]
 TRAINING += [{"ignore": [1], "scale": "minmax"}, {"pca": 0.9}]

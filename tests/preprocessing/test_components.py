@@ -64,7 +64,8 @@ def test_too_many_components_are_refused(fit, X):
 def test_large_sparse_rows_give_the_dense_components(fit):
     rng = np.random.default_rng(2)
     X = rng.random((400, 4000)) * (rng.random((400, 4000)) < 0.01)
-    weights = rng.integers(0, 4, 400)
+    X[:, :3] *= [300, 200, 100]
+    weights = rng.integers(0, 9, 400)
     dense, sparse = (fit(store(X), weights, pca=3) for store in (np.asarray, csr_array))
     assert_allclose(sparse.rows, dense.rows, atol=1e-9)
     assert sparse.steps[1].share == pytest.approx(dense.steps[1].share)
