@@ -1,5 +1,6 @@
 """The `refsvm` command. Each subcommand is a module with `add_arguments` and `run`."""
 
+import gc
 import os
 import sys
 import warnings
@@ -28,6 +29,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     """Run one command, and return its exit status. Every failure is one line on stderr."""
     words = list(sys.argv[1:] if argv is None else argv)
     try:
+        if argv is None and words and words[0] in COMMANDS:
+            _import_for_good(f"refsvm.cli.{words[0]}")
         with warnings.catch_warnings():
             warnings.showwarning = lambda message, *_, **__: _complain("warning", str(message))
             status = _dispatch(words)
@@ -42,6 +45,14 @@ def main(argv: Sequence[str] | None = None) -> int:
         _complain("error", _describe(error))
         _drop_unwritable_output()
         return ERROR
+
+
+def _import_for_good(module: str) -> None:
+    """Modules last as long as the process, so the collector need not walk them, now or on exit."""
+    gc.disable()
+    import_module(module)
+    gc.freeze()
+    gc.enable()
 
 
 def _dispatch(words: list[str]) -> int:
@@ -72,7 +83,8 @@ def _run_command(name: str, words: list[str]) -> int:
     parser = FlagParser(
         prog=f"refsvm {name}",
         description=f"{COMMANDS[name][0].upper()}{COMMANDS[name][1:]}.",
-        formatter_class=RawDescriptionHelpFormatter,
+        # Asking the terminal for its width would import shutil, and three packers with it.
+        formatter_class=lambda prog: RawDescriptionHelpFormatter(prog, width=100),
     )
     command.add_arguments(parser)
     add_output_options(parser)
@@ -102,7 +114,8 @@ def _describe(error: Exception) -> str:
     if isinstance(error, BrokenPipeError):
         return "the output was closed before all of it was written"
     if isinstance(error, OSError):
-        return f"{error.filename}: {error.strerror}" if error.filename else str(error)
+        cause = error.strerror or str(error)
+        return f"{error.filename}: {cause}" if error.filename else cause
     if isinstance(error, ImportError):
         extra = EXTRAS.get((error.name or "").partition(".")[0])
         return f"{error}; install it with: pip install 'refsvm[{extra}]'" if extra else str(error)

@@ -63,7 +63,7 @@ def run(arguments: Namespace) -> int:
     with atomic_write(arguments.output) as file:
         for first in range(0, len(rows), step):
             scaled = _scale_rows(rows[first : first + step], features)
-            file.write(format_rows(y[first : first + step, None], scaled, "%.17g", "%g"))
+            file.write(format_rows(y[first : first + step, None], scaled, "%g"))
             written += len(scaled.values)
     if not arguments.quiet:
         _advise(np.setdiff1d(own.indices, features.indices), len(rows.values), written)

@@ -17,9 +17,9 @@ from refsvm.preprocessing.descriptions import describe_steps
 from refsvm.records.parameters import REGRESSORS
 
 EXAMPLES = """examples:
-  refsvm train heart_scale                     writes heart_scale.model
+  refsvm train heart_scale                                    writes heart_scale.model
   refsvm train -c 8 -g 0.5 -w-1 5 -b 1 train.xz weighted.model
-  refsvm train -s 3 -t 0 -v 5 houses           cross-validates linear regression
+  refsvm train -s 3 -t 0 -v 5 houses                          cross-validates linear regression
   refsvm train --scale standard --label species iris.csv      writes iris.csv.npz
   refsvm train --text message --label spam --kernel spectrum --length 4 mail.tsv"""
 

@@ -123,16 +123,14 @@ def write_rows(file: IO[bytes], leading: SparseRows, rows: SparseRows) -> None:
         file.write(format_rows(leading[piece].toarray(), rows[piece]))
 
 
-def format_rows(
-    leading: Floats, rows: SparseRows, leading_format: str = "%r", value_format: str = "%r"
-) -> bytes:
+def format_rows(leading: Floats, rows: SparseRows, value_format: str = "%r") -> bytes:
     """One line for each row: its leading numbers (rows x k), then its features."""
     count, k = leading.shape
     # A line is k words, two words for each entry, and its end.
     line_starts = 2 * rows.starts + (k + 1) * np.arange(count + 1)
     entries = 2 * np.arange(len(rows.values)) + (k + 1) * rows.entry_rows + k
     words = np.empty(line_starts[-1], dtype=object)
-    words[line_starts[:-1, None] + np.arange(k)] = format_numbers(leading, leading_format + " ")
+    words[line_starts[:-1, None] + np.arange(k)] = format_numbers(leading, "%.17g ")
     words[entries] = format_numbers(rows.columns.astype(np.int64) + first_index(rows), "%d:")
     words[entries + 1] = format_numbers(rows.values, value_format + " ")
     words[line_starts[1:] - 1] = "\n"

@@ -6,8 +6,8 @@ against each other class. LIBSVM's f > 0 means the first class of a pair; ours m
 
 import re
 from codecs import BOM_UTF8
-from dataclasses import dataclass, replace
-from typing import IO, TypeVar
+from dataclasses import replace
+from typing import IO, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -42,8 +42,7 @@ LABEL_RANGE = (-(2**31), 2**31 - 1)
 AnyModel = TypeVar("AnyModel", bound=Fitted)
 
 
-@dataclass(frozen=True, eq=False)
-class LibsvmView:
+class LibsvmView(NamedTuple):
     """A model's numbers in LIBSVM's order and signs."""
 
     order: Integers  # the machine's vectors, grouped by class
@@ -137,8 +136,7 @@ def parse_libsvm_model(raw: bytes, name: str) -> Fitted:
     return Fitted(parameters, (layout,), classes, machine, calibration)
 
 
-@dataclass(frozen=True)
-class _Header:
+class _Header(NamedTuple):
     name: str
     length: int  # in lines, with the line "SV"
     lines: dict[str, tuple[int, list[str]]]  # for each key: its line and its words
@@ -185,7 +183,7 @@ def _split(raw: bytes, name: str) -> tuple[_Header, bytes]:
         if words == ["SV"] and raw.rstrip(b" \t").endswith((b"\n", b"\r")):
             return _Header(name, number, lines), raw[line.end() :]
         if words == ["SV"]:
-            raise InputError(f"{name} is cut short: its last line has no end")
+            raise InputError(f"{name} seems cut short; if it is whole, end its last line")
         if words and (words[0] not in KEYS or words[0] in lines):
             problem = "comes twice" if words[0] in lines else "starts no line of a model file"
             raise InputError(f"{name}, line {number}: {words[0][:40]!r} {problem}")

@@ -33,6 +33,8 @@ def check_model(model: Fitted) -> None:
     require(support.ndim == 1 and _within(support, MAX_ROWS), "its support rows")
     require(machine.rho.shape == (machines,) and _finite(machine.rho), "its rho")
     require(len(model.solutions) in (0, machines), "its solutions")
+    has_equivalent = any(each.equivalent is not None for each in model.solutions)
+    require(not (has_equivalent and model.parameters.svm_type == "one_class"), "its solutions")
     _check_sparse(machine.coef, "its coefficients")
     require(machine.coef.shape == (len(support), machines), "its coefficients")
     _check_vector_classes(model)
@@ -73,8 +75,7 @@ def _check_kernel(model: Fitted) -> None:
     check_number("gamma", spec.gamma, at_least=0)
     check_number("coef0", spec.coef0)
     check_whole("degree", spec.degree, 0, MAX_DEGREE)
-    used = {key: getattr(spec, key) for key in getattr(chosen, "__dict__", ())}
-    require(used == getattr(chosen, "__dict__", {}), "its kernel")
+    check_number("decay", spec.decay, above=0, at_most=1)
     check_whole("length", spec.length, 1, MAX_PATTERN_LENGTH)
 
 
@@ -129,7 +130,6 @@ def _check_calibration(model: Fitted, machines: int) -> None:
 
 def _check_sparse(rows: SparseRows, what: str) -> None:
     require(rows.values.ndim == 1 and rows.values.shape == rows.columns.shape, what)
-    require(rows.columns.dtype.kind == "i" and rows.starts.dtype == np.int64, what)
     require(0 <= rows.width <= MAX_FEATURES and rows.first_index in (None, 0, 1), what)
     check_starts(rows.starts, len(rows.values), what)
     require(_finite(rows.values) and _within(rows.columns, rows.width), what)

@@ -58,6 +58,7 @@ RECORDS: dict[str, Any] = {
     "sigmoids": Sigmoids, "laplace": LaplaceNoise, "density_marks": DensityMarks,
     "model": Fitted,
 }  # fmt: skip
+FREE_FORM = ("ordinal", "ignore")  # kept as the user wrote them; prediction reads only the steps
 KINDS = {record: kind for kind, record in RECORDS.items()}
 
 
@@ -165,7 +166,7 @@ def _decode(value: Any, arrays: dict[str, NDArray[Any]]) -> Any:
             return {key: _decode(each, arrays) for key, each in pairs}
         case {"text": text, "starts": starts}:
             text, starts = _decode(text, arrays), _decode(starts, arrays)
-            require(_fits(text, Integers) and _fits(starts, Integers), "its strings")
+            require(isinstance(text, np.ndarray) and _fits(starts, Integers), "its strings")
             joined = text.tobytes().decode("utf-8", "surrogatepass")
             check_starts(starts, len(joined), "its strings")
             return [joined[start:end] for start, end in pairwise(starts.tolist())]
@@ -187,7 +188,7 @@ def _build(kind: str, parts: dict[str, Any]) -> Any:
         if each is None:
             raise InputError(f"{what} is unknown")
         if key in parts:
-            require(_fits(parts[key], each.type), what)
+            require(key in FREE_FORM or _fits(parts[key], each.type), what)
         elif each.default is MISSING and each.default_factory is MISSING:
             raise InputError(f"{what} is missing")
     return RECORDS[kind](**parts)
@@ -197,11 +198,8 @@ def _fits(value: Any, annotation: Any) -> bool:
     """Whether a decoded value has the type that a field declares."""
     origin, inner = get_origin(annotation) or annotation, get_args(annotation)
     if annotation in (Floats, Integers):
-        if not isinstance(value, np.ndarray) or value.ndim == 0:
-            return False
-        if annotation == Integers:
-            return value.dtype.kind in "iu" and value.dtype != np.uint64
-        return bool(value.dtype == np.float64)
+        types = (np.float64,) if annotation == Floats else (np.int32, np.int64)
+        return isinstance(value, np.ndarray) and value.ndim > 0 and value.dtype in types
     if origin in (UnionType, Union):
         return any(_fits(value, each) for each in inner)
     if origin in (tuple, Sequence):
@@ -210,8 +208,8 @@ def _fits(value: Any, annotation: Any) -> bool:
         return isinstance(value, dict) and all(_fits(each, inner[1]) for each in value.values())
     if origin is float:
         return isinstance(value, int | float) and not math.isnan(value)
-    if origin is bool:
-        return isinstance(value, int) and value in (0, 1)
+    if origin in (bool, int):
+        return type(value) is origin or (type(value) is int and value in (0, 1))
     return origin is Any or isinstance(value, origin)
 
 

@@ -57,8 +57,6 @@ def read_ranges(path: FileName) -> tuple[Ranges, Ranges | None]:
         lines = lines[3:]
     if len(lines) < 2 or lines[0][1] != ["x"]:
         raise InputError(f"{name} is not a range file: it needs a line x, and the limits below it")
-    if not text.rstrip(" \t").endswith(("\n", "\r")):
-        raise InputError(f"{name} is cut short: its last line has no end")
     spans: dict[int, list[float]] = {}
     for place, words in lines[2:]:
         index, *span = _span(place, words, "index minimum maximum")

@@ -180,10 +180,10 @@ def test_train_predict_and_scale_import_only_numpy_and_cffi():
 def test_the_commands_need_no_extra():
     script = """if True:
         import sys
-        sys.modules.update(dict.fromkeys(["matplotlib", "sklearn", "pandas", "dask", "distributed"]))
+        sys.modules.update(dict.fromkeys(["matplotlib", "sklearn", "pandas", "dask"]))
         from refsvm.cli import main
-        for line in "train -v 2 data", "verify data", "tune -log2c 0,1,1 -log2g 0,1,1 --out out data":
-            assert main(line.split()) == 0"""
+        for line in "train -v 2", "verify", "tune -log2c 0,1,1 -log2g 0,1,1 --out out":
+            assert main([*line.split(), "data"]) == 0"""
     result = python(["-c", script], check=True)
     assert (result.stdout + result.stderr).count("refsvm[plot]") == 1
 

@@ -83,6 +83,21 @@ def test_npz_and_pickle_keep_everything(tmp_path, case):
         assert all(array.dtype.kind in "biuf" for array in arrays.values())
 
 
+@pytest.mark.parametrize(
+    "keywords",
+    [
+        {"ordinal": 2, "ignore": None},
+        {"ordinal": np.array([2]), "ignore": {"3"}},
+        {"ordinal": {np.int64(2): np.array(["s", "m", "l"])}, "ignore": range(3, 4)},
+        {"C": np.float32(2), "degree": np.int8(2), "probability": np.True_, "pca": np.int64(2)},
+    ],
+)
+def test_parameters_in_any_accepted_form_load_again(tmp_path, keywords):
+    model = refsvm.train(TABLE, LABELS.astype(np.int8), **keywords)
+    model.save(tmp_path / "m.npz")
+    assert_array_equal(refsvm.load_model(tmp_path / "m.npz").predict(TABLE), model.predict(TABLE))
+
+
 @pytest.mark.parametrize("case", PLAIN)
 def test_text_keeps_every_digit(tmp_path, case):
     model, data = trained(case), CASES[case][0]
@@ -244,6 +259,8 @@ def claim_terabytes(description, members):
         (lambda d, m: machine_of(d).pop("rho"), "'rho' of its machine is missing"),
         (lambda d, m: machine_of(d)["coef"]["fields"].update(width=4), "its coefficients"),
         (lambda d, m: m.update({"array_0.npy": npy(np.array([{}]))}), "not a plain array"),
+        (lambda d, m: machine_of(d)["coef"]["fields"].update(width=True), "'width'"),
+        (lambda d, m: m.update({"array_1.npy": npy(np.zeros(9, "u1"))}), "'support'"),
         (shift_columns, "its coefficients"),
         (claim_terabytes, "values that it claims"),
     ],

@@ -12,6 +12,7 @@ CLEAN = "y\n0 1\n-3 7\nx\n-1 1\n1 0.10000000000000001 2\n2000000000 -5 0\n"
     "text",
     [
         CLEAN,
+        CLEAN.rstrip(),
         "\ufeff" + CLEAN.replace(" ", " \t").replace("\n", "\r\n\r\n"),
         "y\n0 1\n-3 7\nx\n-1 1\n2000000000 -5 0\n1 .1 2\n",
     ],
@@ -27,7 +28,6 @@ def test_ranges_are_written_as_they_were_read(tmp_path, text):
     [
         ("", "not a range file"),
         ("y\n0 1\n0 1\n", "not a range file"),
-        (CLEAN[:-1], "cut short"),
         ("x\n1 1\n", "line 2: lower and upper are equal"),
         ("x\n0 1\n1 2\n", "line 3: expected 'index minimum maximum'"),
         ("x\n0 1\n1 2 1\n", "line 3: minimum is above maximum"),
