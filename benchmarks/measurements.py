@@ -10,7 +10,6 @@ import numpy as np
 import refsvm
 from benchmarks.libraries import PEER_CACHE_MB, estimator, libsvm_flags, open_library
 from benchmarks.processes import Recorder, memory_mb
-from benchmarks.searches import measure_search
 from benchmarks.workloads import WORKLOADS
 
 WARM_UP_ROWS = 300
@@ -44,6 +43,12 @@ def score(predicted, y, keywords):
     if svm_type.endswith("svr"):
         return float(1 - np.mean((predicted - y) ** 2) / y.var())
     return float(np.mean(predicted == (1 if svm_type == "one_class" else y)))
+
+
+def measure_search(job, workload, split, recorder):
+    from benchmarks import searches  # it loads scikit-learn, which a fit's memory must not include
+
+    searches.measure_search(job, workload, split, recorder)
 
 
 def measure_one_row(job, workload, split, recorder):

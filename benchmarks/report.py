@@ -155,6 +155,7 @@ def draw_chart(report, path):
     from matplotlib.figure import Figure
 
     rows = [row for group in (*FIT_GROUPS, "selection") for row in in_group(report, group)]
+    rows = [row for row in rows if ratio(row, "fit") or ratio(row, "search")]
     figure = Figure(figsize=(8, 1.5 + 0.34 * len(rows)), layout="constrained")
     axes = figure.subplots()
     series = (
@@ -171,7 +172,7 @@ def draw_chart(report, path):
     axes.set_xscale("log", base=2)
     axes.xaxis.set_major_formatter("{x:g}x")
     axes.use_sticky_edges = False
-    axes.margins(x=0.08)
+    axes.margins(x=0.1)
     axes.axvline(1, color="black", linewidth=0.8)
     axes.set_yticks(range(len(rows)), [row["name"].removeprefix("main/") for row in rows])
     axes.set(ylim=(len(rows) - 0.4, -0.6), xlabel="the fastest peer's time over refsvm's")
