@@ -42,7 +42,7 @@ class Classifier(ClassifierMixin, Estimator):  # type: ignore[misc]
             labels = self.model_.classes[self.decision_function(X).argmax(axis=1)]
         else:
             labels = self._evaluate(Model.predict, X)
-        return labels.astype(self.classes_.dtype, copy=False)
+        return np.asarray(labels, self.classes_.dtype)
 
     def decision_function(self, X: Any) -> Floats:
         """One value a row for two classes; else one for each class ("ovr") or pair ("ovo")."""

@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+from scipy.sparse import issparse
 from sklearn.utils.validation import column_or_1d, validate_data
 
 from refsvm.records.errors import InputError
@@ -22,7 +23,7 @@ def training_rows(estimator: Any, X: Any) -> tuple[Any, bool]:
         return X, False
     if _is_plain(X) or isinstance(X, Table | SparseRows):
         estimator.n_features_in_ = X.shape[1]
-        return X, isinstance(X, np.ndarray)
+        return X, not isinstance(X, Table | SparseRows)
     if _has_text_columns(X):
         return validate_data(estimator, X, skip_check_array=True), False
     return _validate(estimator, X, reset=True), True
@@ -30,9 +31,11 @@ def training_rows(estimator: Any, X: Any) -> tuple[Any, bool]:
 
 def matching_rows(estimator: Any, X: Any) -> Any:
     """New rows, which must have the columns of the training rows."""
-    is_unnamed = "feature_names_in_" not in vars(estimator)
-    if is_unnamed and _is_plain(X) and X.shape[1] == estimator.n_features_in_:
-        return X
+    names = getattr(estimator, "feature_names_in_", ())
+    if list(getattr(X, "columns", ())) == list(names):
+        rows = np.asarray(X) if type(X) is list or len(names) else X
+        if _is_plain(rows) and rows.shape[1] == estimator.n_features_in_:
+            return rows
     return _validate(estimator, X, reset=False)
 
 
@@ -45,7 +48,8 @@ def targets(estimator: Any, y: Any) -> Any:
 
 def _is_plain(X: Any) -> bool:
     """For such an array scikit-learn's checks add nothing to the core's, and cost much more."""
-    return type(X) is np.ndarray and X.ndim == 2 and X.size > 0 and X.dtype.kind in "biuf"
+    is_array = type(X) is np.ndarray or (issparse(X) and X.format == "csr")
+    return is_array and X.ndim == 2 and 0 not in X.shape and X.dtype.kind in "biuf"
 
 
 def _are_strings(X: Any, kernel: Any) -> bool:

@@ -4,6 +4,7 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+from scipy.sparse import csr_array, csr_matrix
 from sklearn import get_config
 
 from refsvm.core.model import Model
@@ -73,6 +74,4 @@ class Layout:
 
 
 def _sparse(matrix: Any) -> Any:
-    from scipy.sparse import csr_array, csr_matrix
-
     return (csr_array if get_config().get("sparse_interface") == "sparray" else csr_matrix)(matrix)
