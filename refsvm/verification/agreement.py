@@ -120,7 +120,7 @@ def _compare_optima(
         obj, _, _, _, alpha, f = _side_by_side(oracle, _at_rho_of(oracle, native))
 
     # What rounding can explain. With two KKT points |f - f'|^2 <= violation * sum |beta - beta'|.
-    obj_error = violation * float(np.abs(reference.coef).sum())
+    obj_error = violation * float(max(oracle.solution.alpha.sum(), native.solution.alpha.sum()))
     moved = float(np.abs(reference.coef - native.findings.coef).sum())
     f_error = 2 * (violation + math.sqrt(violation * moved * _diameter(oracle, blocks, settings)))
     is_zero = abs(oracle.solution.obj) <= obj_error

@@ -32,7 +32,7 @@ from refsvm.verification.report import Comparison, Outcome, Table, worst_outcome
 from refsvm.verification.sampling import subsample
 
 TIGHTEST = 1e-300  # no solver reaches this tol, so each goes on to the limit of float64
-SECONDS = 15  # by default, for the two solvers, and as much again for a fit on all rows
+SECONDS = 15  # by default, for the two solvers, and as much again for the check of all rows
 MATRIX_ROWS = 4_000  # up to here the oracle's kernel matrix is computed once and kept
 
 

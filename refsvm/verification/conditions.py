@@ -12,6 +12,7 @@ import numpy as np
 
 from refsvm.core.formulations import Dual
 from refsvm.core.interpretation import is_rescaled
+from refsvm.core.solving import tolerance
 from refsvm.records.arrays import EPSILON, Floats, Mask
 from refsvm.records.parameters import Parameters
 from refsvm.records.settings import Settings
@@ -86,12 +87,6 @@ def examine_case(case: Case, settings: Settings, blocks: Blocks | None = None) -
 def any_in_row(mask: Mask, dual: Dual) -> Mask:
     """From variables to rows. Regression has two variables for each row."""
     return np.asarray(mask.reshape(len(dual.rows), -1).any(axis=1))
-
-
-def tolerance(dual: Dual, parameters: Parameters) -> float:
-    """One-class's f shrinks with sum alpha = nu W, and its tolerance with it."""
-    is_one_class = parameters.svm_type == "one_class"
-    return parameters.tol * (min(1.0, float(dual.problem.start.sum())) if is_one_class else 1.0)
 
 
 def rounding_error(dual: Dual, sums: Sums) -> float:

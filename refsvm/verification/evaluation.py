@@ -2,11 +2,11 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from itertools import product
 from typing import TypeAlias
 
 import numpy as np
 
-from refsvm.core.parallel import run_tasks
 from refsvm.core.preparation import Prepared
 from refsvm.core.solvers import call_kernel
 from refsvm.records.arrays import EPSILON, Floats, Integers
@@ -40,16 +40,11 @@ def kernel_sums(
     blocks: Blocks, rows: Integers, sources: Integers, coef: Floats, settings: Settings
 ) -> Sums:
     sources, coef = sources[coef != 0], coef[coef != 0]
-
-    def sum_tile(down: slice, share: Settings) -> Floats:
-        totals = np.zeros((2, len(rows[down])))
-        for across in tiles(len(sources)):
-            K = blocks(rows[down], sources[across], share)
-            with np.errstate(over="ignore", invalid="ignore"):
-                totals += K @ coef[across], np.abs(K) @ np.abs(coef[across])
-        return totals
-
-    totals = np.hstack(run_tasks(sum_tile, tiles(len(rows)), settings))
+    totals = np.zeros((2, len(rows)))
+    for down, across in product(tiles(len(rows)), tiles(len(sources))):
+        K = blocks(rows[down], sources[across], settings)
+        with np.errstate(over="ignore", invalid="ignore"):
+            totals[:, down] += K @ coef[across], np.abs(K) @ np.abs(coef[across])
     if not np.isfinite(totals).all():
         raise KernelOverflowError
     return Sums(*totals)

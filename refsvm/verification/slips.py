@@ -10,10 +10,11 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from refsvm.core.formulations import formulate
+from refsvm.core.solving import tolerance
 from refsvm.records.errors import InputError
 from refsvm.records.settings import Settings
 from refsvm.verification.claims import Case, Claim, signs
-from refsvm.verification.conditions import any_in_row, examine, examine_case, place, tolerance
+from refsvm.verification.conditions import any_in_row, examine, examine_case, place
 from refsvm.verification.evaluation import Sums, kernel_sums, oracle_blocks
 
 Slip: TypeAlias = tuple[str, Callable[[Case], Case]]  # what to say, and how to undo it
