@@ -99,13 +99,11 @@ void solve_block(Solver *solver, Subset *variables, double target, bool is_whole
         if (steps < patience) continue;
 
         /* Newton gets as much time as SMO has had, so at worst it doubles the cost. */
-        int64_t n_free = 0;
-        for (int64_t v = 0; v < count; v++) n_free += is_free(variables, v);
-        if (n_free > 2 && credit > newton_cost(n_free, count)) {
+        goal = subset_goal(solver, variables, target);
+        if (variables->n_free > 2 && credit > newton_cost(variables->n_free, count)) {
             credit -= newton_step(solver);
             if (!engine_is_running(&solver->engine)) return;
             subset_scan(solver, variables, -1);
         }
-        goal = subset_goal(solver, variables, target);
     }
 }

@@ -1,10 +1,45 @@
-/* Which variables to work on next. */
+/* Which variables to work on next: the free ones, and the bounded ones that most want to move. */
 #include <math.h>
 #include <string.h>
 
 #include "solver.h"
 
-enum { BINS = 512, RISING = 0, FALLING = 1, FREE = 2, KINDS = 3 };
+enum { BINS = 768, BINS_IN_AN_OCTAVE_LOG2 = 5 };
+
+/* Takes the `quota` variables of the first bins, and an even spread of the bin that is split. */
+typedef struct {
+    int32_t counts[BINS + 1]; /* the last is for those that do not compete */
+    int cut;
+    double share, credit;
+} Ranking;
+
+/* On a log scale, read from the bits: how far a variable is from being the worst violator, where
+ * a distance of 1 is that to no violation at all. */
+static int bin_of(double distance) {
+    union { double real; int64_t bits; } x = {1 + 16 * distance}, one = {1};
+    int64_t bin = (x.bits - one.bits) >> (52 - BINS_IN_AN_OCTAVE_LOG2);
+    return (int)MAX(0, MIN(BINS - 1, bin));
+}
+
+/* Returns how many violators are left out. */
+static int64_t set_quota(Ranking *ranking, int64_t quota) {
+    int64_t taken = 0, violators = 0;
+    for (int bin = 0; bin < bin_of(1); bin++) violators += ranking->counts[bin];
+    for (ranking->cut = 0; ranking->cut < BINS - 1; ranking->cut++) {
+        if (taken + ranking->counts[ranking->cut] > quota) break;
+        taken += ranking->counts[ranking->cut];
+    }
+    ranking->share = (double)(quota - taken) / MAX(1, ranking->counts[ranking->cut]);
+    return MAX(0, violators - quota);
+}
+
+static bool admits(Ranking *ranking, int bin) {
+    if (bin != ranking->cut) return bin < ranking->cut;
+    ranking->credit += ranking->share;
+    bool admitted = ranking->credit >= 1;
+    ranking->credit -= admitted;
+    return admitted;
+}
 
 /* Copy the variables listed in inner->origin. */
 static void fill_inner(Solver *solver, Subset *subset, int64_t count) {
@@ -22,89 +57,59 @@ static void fill_inner(Solver *solver, Subset *subset, int64_t count) {
     subset_seal(solver, inner, count);
 }
 
-static bool make_room(Solver *solver, Subset *subset) {
-    if (!subset->inner)
-        subset->inner = subset_create(solver, MAX(subset->capacity * 2 / 3, MIN(subset->capacity, LARGEST_BLOCK)));
-    return subset->inner;
-}
-
-/* Shrinking: keep the variables that form a violating pair with some other, or nearly do. */
-bool choose_unsettled(Solver *solver, Subset *subset) {
-    if (!make_room(solver, subset)) return false;
-    int64_t count = 0, most = (int64_t)(subset->count * knob("KEEP", 0.5));
-    double slack = subset->violation * knob("SLACK", 0);
-    for (int64_t v = 0; v < subset->count && count < most; v++) {
-        int group = subset->group[v];
-        Extremes extremes = subset->extremes[group];
-        subset->inner->origin[count] = (int32_t)v;
-        count += (subset->g[v] + subset->rise[group][v] >= extremes.lowest - slack) |
-                 (subset->g[v] + subset->fall[group][v] <= extremes.highest + slack);
+/* When there are too many free variables, take those near the worst violator. Near rows have nearly
+ * the same kernel row; only solving them together removes the errors that SMO is slow on. */
+static void rank_by_nearness(Solver *solver, const Subset *subset, int64_t centre, Ranking *ranking,
+                             Rank *ranks) {
+    const double *diagonal = solver->engine.kernel->diagonal, *K = solver->changes;
+    engine_block(&solver->engine, (RowList){subset->rows + centre, 1},
+                 (RowList){subset->rows, subset->count}, false, &solver->changes);
+    for (int64_t v = 0; v < subset->count && engine_is_running(&solver->engine); v++) {
+        if (!is_free(subset, v)) continue;
+        double distance = diagonal[subset->rows[centre]] + diagonal[subset->rows[v]] - 2 * K[v];
+        ranks[v].nearness = (int16_t)MIN(BINS - 1, bin_of(fabs(distance / K[v])));
+        ranking->counts[ranks[v].nearness]++;
     }
-    if (count >= most) return false;
-    fill_inner(solver, subset, count);
-    return true;
 }
 
-/* Takes the `quota` variables of the highest bins, and an even spread of the bin that is split. */
-typedef struct {
-    int32_t counts[BINS];
-    int cut;
-    double share, credit;
-} Ranking;
-
-static int64_t set_quota(Ranking *ranking, int64_t quota) {
-    int64_t taken = 0;
-    for (ranking->cut = BINS - 1; ranking->cut > 0; ranking->cut--) {
-        if (taken + ranking->counts[ranking->cut] > quota) {
-            ranking->share = (double)(quota - taken) / ranking->counts[ranking->cut];
-            return quota;
-        }
-        taken += ranking->counts[ranking->cut];
-    }
-    return taken;
-}
-
-static bool admits(Ranking *ranking, int bin) {
-    if (bin != ranking->cut) return bin > ranking->cut;
-    ranking->credit += ranking->share;
-    bool admitted = ranking->credit >= 1;
-    ranking->credit -= admitted;
-    return admitted;
-}
-
-/* A block: the free variables, and on each side the bounded ones that most want to move. */
-bool choose_block(Solver *solver, Subset *subset, int64_t round) {
-    if (!make_room(solver, subset)) return false;
-    Ranking rankings[2 * KINDS];
-    memset(rankings, 0, sizeof rankings);
-    int32_t *ranks = solver->target_rows; /* ranking * BINS + bin */
+int64_t choose_inner(Solver *solver, Subset *subset, int64_t most_violators, int64_t most_free) {
+    int64_t most = MIN(subset->count, most_violators + most_free + 2);
+    if (!subset->inner || subset->inner->capacity < most)
+        subset->inner = subset_create(solver, MIN(2 * most, subset->capacity));
+    if (!subset->inner) return -1;
+    Ranking sides[4], near;
+    memset(sides, 0, sizeof *sides * 2 * (size_t)solver->groups);
+    memset(&near, 0, sizeof near);
+    Rank *ranks = solver->ranks;
+    bool all_free_fit = subset->n_free <= most_free;
     double per_unit = 1 / subset->violation;
     for (int64_t v = 0; v < subset->count; v++) {
         int group = subset->group[v];
         double up = subset->g[v] + subset->rise[group][v] - subset->extremes[group].lowest;
         double down = subset->extremes[group].highest - subset->g[v] - subset->fall[group][v];
-        int kind = is_free(subset, v) * FREE + (subset->beta[v] >= subset->upper[v]) * FALLING;
-        /* Its worst violation, from -1 to 1 times that of the subset. Bin 0 is never taken. */
-        double score = (MAX(up, down) * per_unit + 1) * (BINS / 2);
-        int bin = (int)MIN(BINS - 1, score > 0 ? score : 0);
-        ranks[v] = (group * KINDS + kind) * BINS + bin;
-        rankings[group * KINDS + kind].counts[bin] += bin > 0;
+        bool is_in = all_free_fit & is_free(subset, v);
+        int bin = is_in ? BINS : bin_of(fabs(1 - MAX(up, down) * per_unit)), side = 2 * group + (down > up);
+        ranks[v] = (Rank){(int16_t)bin, (int16_t)(is_in ? -1 : BINS), (uint8_t)side};
+        sides[side].counts[bin]++;
     }
-    bool dear = is_dear(solver->engine.kernel);
-    int64_t side = (int64_t)(dear ? knob("DSIDE", 64) : knob("SIDE", 128));
-    int64_t most_free = (int64_t)knob("FREE", 512);
-    if (round > knob("GROW", 1e9)) most_free = LARGEST_BLOCK - 2 * side - 16;
-    for (int r = 0; r < solver->groups * KINDS; r++)
-        set_quota(&rankings[r], (r % KINDS == FREE ? most_free : side) / solver->groups);
+    int64_t left_out = 0;
+    for (int side = 0; side < 2 * solver->groups; side++)
+        left_out += set_quota(&sides[side], most_violators / (2 * solver->groups));
 
     /* The worst pair must be in, whatever else shares its bins. */
     Extremes worst = subset->extremes[subset->worst_group];
     int64_t count = 0, at_lowest = 0;
     while (subset->g[at_lowest] + subset->fall[subset->worst_group][at_lowest] != worst.lowest) at_lowest++;
-    for (int64_t v = 0; v < subset->count; v++) {
+    if (!all_free_fit) {
+        rank_by_nearness(solver, subset, solver->iterations % 2 ? at_lowest : worst.at_highest, &near, ranks);
+        set_quota(&near, most_free);
+        left_out++;
+    }
+    for (int64_t v = 0; v < subset->count && count < most; v++) {
         subset->inner->origin[count] = (int32_t)v;
-        count += admits(&rankings[ranks[v] / BINS], ranks[v] % BINS) | (v == worst.at_highest) | (v == at_lowest);
+        count += admits(&sides[ranks[v].side], ranks[v].violation) | admits(&near, ranks[v].nearness) |
+                 (v == worst.at_highest) | (v == at_lowest);
     }
     fill_inner(solver, subset, count);
-    return true;
+    return left_out;
 }

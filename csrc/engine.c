@@ -1,6 +1,7 @@
 #include "engine.h"
 
 #include <string.h>
+double knob(const char *, double);
 
 enum {
     PACK_BYTES = 400000, /* with its sums, a pack should stay in the second cache */
@@ -140,7 +141,7 @@ static void run_job(Job *job) {
         all_stored = is_stored(engine, job->sources.rows[s]);
 
     /* Long runs suit stored rows and inverted lists; short ones keep panels in the first cache. */
-    int64_t chunk = all_stored ? 2048 : kernel->features > 2 * kernel->depth ? 512 : 128;
+    int64_t chunk = all_stored ? 2048 : kernel->features > 4 * kernel->depth ? knob("WCHUNK", 2048) : kernel->rows.entries ? knob("SCHUNK", 256) : knob("CHUNK", 128);
     int64_t depth = all_stored ? 0 : kernel->depth;
     chunk = MIN(chunk, PACK_BYTES / 8 / (depth + job->coef.n_machines + 1));
     double entry_cycles = all_stored ? 2 : 1 + kernel->cost / 16;

@@ -20,12 +20,12 @@ static bool can_go_on(Solver *solver) {
 }
 
 static int64_t largest_whole(const Solver *solver) {
-    return is_dear(solver->engine.kernel) ? (int64_t)knob("DWHOLE", 512) : (int64_t)knob("WHOLE", LARGEST_BLOCK);
+    return is_dear(solver->engine.kernel) ? (int64_t)knob("DWHOLE", 512) : (int64_t)knob("WHOLE", 2048);
 }
 
 /* Bring the subset's violation down to `target`. */
 static void descend(Solver *solver, Subset *subset, double target, int depth) {
-    if (subset->count <= (depth ? knob("INNER", 768) : largest_whole(solver))) {
+    if (subset->count <= (depth ? knob("INNER", 1024) : largest_whole(solver))) {
         solve_block(solver, subset, target, depth == 0);
         return;
     }
@@ -34,13 +34,18 @@ static void descend(Solver *solver, Subset *subset, double target, int depth) {
         subset_scan(solver, subset, -1);
         team_publish(&solver->engine.team, solver->iterations, subset->violation);
         if (subset->violation <= goal || !can_go_on(solver)) return;
-        /* An inner subset is not solved much further than the rest can be trusted to stay put. */
-        if (choose_unsettled(solver, subset))
-            descend(solver, subset->inner, MAX(goal * knob("UNDER", 0.9), subset->violation * knob("SHRUNK", 0.1)), depth + 1);
-        else if (choose_block(solver, subset, round))
-            solve_block(solver, subset->inner, MAX(goal * knob("UNDERB", 0.5), subset->violation * knob("TENTH", 0.1)), false);
-        else return;
-        take_over_inner(solver, subset);
+        int64_t n_free = subset->n_free;
+        int64_t side = is_dear(solver->engine.kernel) ? knob("DSIDE", 128) : knob("SIDE", 384);
+        int64_t wide = (subset->count - n_free) * knob("FRAC", 0.25);
+        bool nested = wide > knob("NEST", 2) * side && n_free < subset->count / 2;
+        int64_t left_out = nested ? choose_inner(solver, subset, wide, n_free) : choose_inner(solver, subset, n_free > knob("FREE", 1000) ? knob("NSIDE", 192) : side, n_free > knob("FREE", 1000) ? knob("NEAR", 512) : n_free);
+        if (left_out < 0) return;
+        double share = left_out ? (nested ? knob("SPEC", 0.3) : knob("TENTH", 0.1)) : (nested ? knob("SURE", 0.01) : knob("SUREB", 0.03));
+        double inner_target = MAX(goal * knob("UNDER", 0.7), subset->violation * share);
+        if (nested) descend(solver, subset->inner, inner_target, depth + 1);
+        else solve_block(solver, subset->inner, inner_target, false);
+        double e0 = entries_done; take_over_inner(solver, subset);
+        if (knob("TRACE",0)) { int nf=0; for (int v=0;v<subset->count;v++) nf+=is_free(subset,v); fprintf(stderr,"%*s n=%ld viol=%.4f inner=%ld free=%d it=%ld M=%.0f\n",2*depth,"",subset->count,subset->violation,subset->inner->count,nf,solver->iterations,(entries_done-e0)/1e6);}
     }
 }
 
@@ -108,6 +113,7 @@ static Subset *begin(Solver *solver, const refsvm_problem *problem) {
     solver->target_rows = arena_take(arena, count, sizeof(int32_t));
     solver->steps = arena_take(arena, count, sizeof(double));
     solver->changes = arena_take(arena, count, sizeof(double));
+    solver->ranks = arena_take(arena, count, sizeof(Rank));
     solver->block.pack.team = &solver->engine.team;
     Subset *all = subset_create(solver, count);
     if (!all) return NULL;

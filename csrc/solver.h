@@ -18,6 +18,7 @@ typedef struct Subset {
     double *rise[2], *fall[2]; /* by group: 0 if it can move that way, else -inf and +inf */
     Extremes extremes[2];
     double violation;
+    int64_t n_free; /* as of the last subset_goal */
     int worst_group;
     double floor; /* violations below this are rounding noise */
     struct Subset *inner;
@@ -35,6 +36,11 @@ typedef struct {
 } Block;
 
 typedef struct {
+    int16_t violation, nearness; /* bins; the lowest are chosen first */
+    uint8_t side;
+} Rank;
+
+typedef struct {
     Engine engine;
     const Simd *simd;
     int groups;
@@ -44,6 +50,7 @@ typedef struct {
 
     int32_t *source_rows, *target_rows; /* scratch, one for each variable */
     double *steps, *changes;
+    Rank *ranks;
 
     RowList all_rows;     /* the columns of a stored row */
     int64_t rows_to_store; /* what is left of the cache */
@@ -62,8 +69,7 @@ double subset_rounding(Solver *solver, const Subset *subset);
 double subset_goal(Solver *solver, Subset *subset, double target);
 
 /* choice.c: fill subset->inner, or return false */
-bool choose_unsettled(Solver *solver, Subset *subset);
-bool choose_block(Solver *solver, Subset *subset, int64_t round);
+int64_t choose_inner(Solver *solver, Subset *subset, int64_t most_bounded, int64_t most_free);
 
 /* gradient.c */
 void cache_begin(Solver *solver, const Subset *all, int64_t cache_bytes);

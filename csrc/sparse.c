@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "kernel.h"
+double knob(const char *, double);
 
 enum {
     COMMON_ONE_ROW_IN = 24, /* from here on, a dense column is faster than an inverted list */
@@ -45,7 +46,7 @@ void number_features(refsvm_kernel *kernel, const refsvm_rows *given, int64_t st
     int64_t *uses = count_uses(kernel, given, stored, &temporary);
     kernel->id_of = arena_take(&kernel->arena, kernel->columns, sizeof(int32_t));
     if (uses && kernel->id_of) {
-        int64_t common = given->count / COMMON_ONE_ROW_IN + 1;
+        int64_t common = given->count / (knob(NULL,0), knob("COMMON", 12)) + 1;
         for (;; common *= 2) {
             kernel->depth = 0;
             for (int64_t c = 0; c < kernel->columns; c++) kernel->depth += uses[c] >= common;

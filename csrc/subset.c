@@ -77,6 +77,8 @@ double subset_rounding(Solver *solver, const Subset *subset) {
 double subset_goal(Solver *solver, Subset *subset, double target) {
     double impatience = 1 + (double)solver->iterations / (1000 + 50 * (double)solver->variables);
     double noise = subset_rounding(solver, subset) / 8 * impatience;
+    subset->n_free = 0;
+    for (int64_t v = 0; v < subset->count; v++) subset->n_free += is_free(subset, v);
     subset->floor = MAX(subset->floor, noise);
     return MAX(target, subset->floor);
 }

@@ -5,6 +5,8 @@ from pathlib import Path
 
 import pytest
 
+from tests.agreement.summary import pytest_terminal_summary  # noqa: F401
+
 DATA = Path(os.environ.get("REFSVM_DATA", Path(__file__).parents[2] / "shared" / "data"))
 
 
