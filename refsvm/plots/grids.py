@@ -85,7 +85,7 @@ def contour(grid: Grid, ax: Axes | None = None, *, step: float | None = None) ->
     """Labelled lines of equal score; for a grid over one parameter, a curve.
 
     `step` is the gap between lines, for accuracy in percentage points. By default the gaps are
-    small at the best cell and double away from it. A grid over more than two parameters is cut
+    small at the best cell and grow away from it. A grid over more than two parameters is cut
     through its best cell.
     """
     plane = Plane.of(grid)
@@ -100,12 +100,14 @@ def contour(grid: Grid, ax: Axes | None = None, *, step: float | None = None) ->
     else:
         points, best, heights = plane.mesh, plane.best[:2], np.ma.masked_invalid(plane.heights)
         bands = ax.contourf(*points, heights, **_colouring(grid, plane, levels, for_bands=True))
-        ax.figure.colorbar(bands, ax=ax, format="%.6g").set_label(_score_title(grid), **PLAIN)
+        ticks = levels[:: len(levels) // MOST_TICKS + 1] if len(levels) else [plane.best[2]]
+        key = ax.figure.colorbar(bands, ax=ax, ticks=ticks, format="%.6g")
+        key.set_label(_score_title(grid), **PLAIN)
         if len(levels):
             lines = ax.contour(
                 *points, heights, levels, colors="black", linewidths=0.6, linestyles="solid"
             )
-            ax.clabel(lines, fmt="%.6g", fontsize=8)
+            _hide_overlaps(ax.clabel(lines, fmt="%.6g", fontsize=8, inline=False))
         ax.scatter(*points, s=3, color="black", alpha=0.3, linewidths=0)
         plane.sides[1].label(ax.yaxis)
     plane.sides[0].label(ax.xaxis)
@@ -127,7 +129,7 @@ def surface(grid: Grid, ax: Axes | None = None) -> Axes:
     plane.sides[0].label(ax.xaxis)
     plane.sides[1].label(ax.yaxis)
     ax.set_zlabel(_score_title(grid), labelpad=10, **PLAIN)
-    ax.ticklabel_format(axis="z", useOffset=False)
+    ax.zaxis.set_major_formatter("{x:.6g}")
     ax.tick_params(labelsize=8)
     ax.view_init(elev=28, azim=_view_from_below(plane, grid.measure.greater_is_better))
     ax.set_box_aspect(None, zoom=0.92)
@@ -147,15 +149,31 @@ def _levels(plane: Plane, greater_is_better: bool, step: float | None) -> Floats
     if len(gaps) == 0:
         return np.empty(0)
     if step is None:
-        # The best quarter of the cells spans two bands or more.
-        wanted = max(float(np.quantile(gaps, 0.25)) / 2, gaps.max() / 2**10)
-        decade = 10.0 ** math.floor(math.log10(wanted))
-        step = max(each * decade for each in (1, 2, 5) if each * decade <= wanted * (1 + 1e-9))
-        below = np.concatenate(([0], 2.0 ** np.arange(12)))
+        # The best tenth of the cells spans two bands or more. Farther off, each line is a round
+        # number of a larger step: 99.5, 99.4, 99.2, 99, 98, 96, 90.
+        finest = max(float(np.quantile(gaps, 0.1)) / 2, gaps.max() / 500)
+        steps = np.outer(10.0 ** (math.floor(math.log10(finest)) + np.arange(4)), (1, 2, 5)).ravel()
+        steps = steps[np.searchsorted(steps, finest * (1 + 1e-9)) - 1 :]
+        steps, below = np.append(steps[0], steps), np.append(1, np.full(len(steps), 2))
     else:
-        below = np.arange(float(MOST_LEVELS))
-    levels = (math.ceil(merits.max() / step - 1e-6) - 1 - below) * step
-    return np.sort(sign * levels[levels > merits.min() + 1e-6 * step])
+        steps, below = np.full(MOST_LEVELS, step), np.arange(1, MOST_LEVELS + 1)
+    levels = (np.ceil(merits.max() / steps - 1e-6) - below) * steps
+    levels = levels[levels > merits.min() + 1e-6 * steps[0]]
+    return np.unique([float(f"{level:.12g}") for level in sign * levels + 0.0])
+
+
+def _hide_overlaps(labels: list[Any]) -> None:
+    """On a steep slope the lines crowd together, and so would their numbers."""
+    from matplotlib.patheffects import withStroke
+
+    taken: list[Any] = []
+    for label in labels:
+        label.set(path_effects=[withStroke(linewidth=2.5, foreground="white")], clip_on=False)
+        box = label.get_window_extent()
+        if box.count_overlaps(taken):
+            label.set_visible(False)
+        else:
+            taken.append(box)
 
 
 def _colouring(grid: Grid, plane: Plane, levels: Floats, for_bands: bool = False) -> dict[str, Any]:

@@ -1,7 +1,7 @@
 """Cross-validate every cell of a grid. `cross_validate`, `grid_search` and `tune` all run this."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -13,7 +13,8 @@ from refsvm.records.errors import InputError, UnsolvableError
 from refsvm.records.parameters import Parameters
 from refsvm.records.problem import Status
 from refsvm.records.rows import take_rows
-from refsvm.selection.folds import leaves_one_out
+from refsvm.selection.folds import Fold, leaves_one_out
+from refsvm.selection.held_out import trained_labels
 from refsvm.selection.journal import Journal
 from refsvm.selection.paths import Axes, complexity, make_paths
 from refsvm.selection.progress import counting_fits
@@ -88,29 +89,10 @@ def search(
     wants_decisions: bool = False,
 ) -> Scoreboard:
     """`stage` tells the grids of one study apart in the folder that they resume from."""
-    folds, one_out = study.folds, leaves_one_out(study.folds)
-    size = max(LEAST_BATCH, -(-len(folds) // MOST_BATCHES)) if one_out else 1
-    batches = [tuple(folds[first : first + size]) for first in range(0, len(folds), size)]
+    batches = _batches(study.folds)
     board = Scoreboard(study, scoring, math.prod(map(len, axes.values())), len(batches))
-    if board.wants_auc and one_out:
-        raise InputError(NO_AUC)
     paths = make_paths(axes, base, study.dataset, len(study.rows))
-    tasks = [
-        Task(
-            study.dataset,
-            study.classes,
-            path,
-            part,
-            batch,
-            one_out,
-            board.wants_auc,
-            wants_decisions,
-        )
-        for path in paths
-        for part, batch in enumerate(batches)
-    ]
-    if base.is_classifier and len(np.unique(study.dataset.codes[study.dataset.weights > 0])) < 2:
-        prepare(study.dataset, base)  # refuses a single class in the words of `train`
+    tasks = _tasks(study, paths, batches, board.wants_auc, wants_decisions)
     journal = None
     if study.resume is not None:
         identity = _identity(study, paths, (board.measure.name, wants_decisions))
@@ -140,6 +122,39 @@ def search(
     return board
 
 
+def _batches(folds: list[Fold]) -> list[tuple[Fold, ...]]:
+    size = max(LEAST_BATCH, -(-len(folds) // MOST_BATCHES)) if leaves_one_out(folds) else 1
+    return [tuple(folds[first : first + size]) for first in range(0, len(folds), size)]
+
+
+def _tasks(
+    study: Study,
+    paths: list[Path],
+    batches: list[tuple[Fold, ...]],
+    wants_auc: bool,
+    wants_decisions: bool,
+) -> list[Task]:
+    dataset, one_out = study.dataset, leaves_one_out(study.folds)
+    if wants_auc and one_out:
+        raise InputError(NO_AUC)
+    for cell in _one_for_each_preparation(paths):
+        if cell.is_classifier and len(trained_labels(dataset, cell)) < 2:
+            prepare(dataset, cell)  # refuses a single class in the words of `train`
+    if math.isfinite(study.settings.deadline):  # the grid's edges are the best part to go without
+        middle = len(paths) // 2
+        paths = sorted(paths, key=lambda path: abs(path.number - middle))
+    kinds = (one_out, wants_auc, wants_decisions)
+    return [
+        Task(dataset, study.classes, path, part, batch, *kinds, is_essential=path is paths[0])
+        for path in paths
+        for part, batch in enumerate(batches)
+    ]
+
+
+def _one_for_each_preparation(paths: Sequence[Path]) -> Iterable[Parameters]:
+    return {path.steps_key: path.cells[0] for path in paths}.values()
+
+
 def _mean_auc(areas: Sequence[float]) -> float:
     if np.isnan(areas).all():
         raise InputError(NO_AUC)
@@ -149,7 +164,7 @@ def _mean_auc(areas: Sequence[float]) -> float:
 def _identity(study: Study, paths: Sequence[Path], extras: Any) -> dict[str, Any]:
     """All that decides a task's outcome."""
     execution, samples = study.execution, []
-    for cell in {path.steps_key: path.cells[0] for path in paths}.values():
+    for cell in _one_for_each_preparation(paths):
         if callable(cell.kernel):
             rows = take_rows(prepare(study.dataset, cell).rows, slice(KERNEL_SAMPLE))
             samples.append(call_kernel(cell.kernel, rows, rows).astype(np.float32))

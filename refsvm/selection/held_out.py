@@ -2,11 +2,13 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from refsvm.core.assembly import decisions_at
 from refsvm.core.calibration import calibrate
+from refsvm.core.dataset import Dataset
 from refsvm.core.model import CHUNK_VALUES
 from refsvm.core.prediction import predictions
 from refsvm.core.preparation import Prepared
@@ -14,7 +16,8 @@ from refsvm.core.solving import Solved
 from refsvm.records.arrays import Integers
 from refsvm.records.errors import InputError, KernelOverflowError
 from refsvm.records.fitted import class_pairs
-from refsvm.records.problem import Kernel, Status
+from refsvm.records.parameters import Parameters
+from refsvm.records.problem import Kernel
 from refsvm.records.settings import Settings
 from refsvm.selection.folds import Fold
 from refsvm.selection.metrics import roc_auc
@@ -40,7 +43,7 @@ class Recorder:
         solutions = [each.solution for each in fit.solved]
         for solution in solutions:
             if not solution.converged:
-                outcome.mark(cell, unconverged(solution.status), usable=True)
+                outcome.mark(cell, f"not converged: {solution.status.value}", usable=True)
         # Places in the sorted classes compare as the labels do, so they can stand for them.
         classes = np.searchsorted(task.classes, fit.prepared.classes)
         calibration = None
@@ -72,9 +75,7 @@ class Recorder:
             raise InputError("cv has a split in which no training row has weight")
         if not parameters.is_classifier:
             return False
-        labels = training.classes[np.flatnonzero(np.bincount(training.codes, training.weights))]
-        if isinstance(chosen := parameters.class_weight, Mapping):
-            labels = labels[[chosen.get(label, 1) > 0 for label in labels.tolist()]]
+        labels = trained_labels(training, parameters)
         if len(labels) == 1:
             self.outcome.predictions[:, columns] = np.searchsorted(self.task.classes, labels[0])
         return len(labels) == 1
@@ -95,5 +96,8 @@ class Recorder:
         return float(np.mean(areas)) if areas else np.nan
 
 
-def unconverged(status: Status) -> str:
-    return f"not converged: {status.value}"
+def trained_labels(dataset: Dataset, parameters: Parameters) -> list[Any]:
+    """The classes that have weight, from their rows and from `class_weight` alike."""
+    labels = dataset.classes[np.flatnonzero(np.bincount(dataset.codes, dataset.weights))].tolist()
+    chosen = parameters.class_weight if isinstance(parameters.class_weight, Mapping) else {}
+    return [label for label in labels if chosen.get(label, 1) > 0]

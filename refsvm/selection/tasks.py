@@ -34,6 +34,7 @@ class Task:
     leaves_one_out: bool
     wants_auc: bool
     wants_decisions: bool
+    is_essential: bool  # its first cell is tried even past the time limit, to have a result
 
     @property
     def fits(self) -> int:

@@ -87,8 +87,7 @@ def can_start(before: Parameters, after: Parameters) -> bool:
 def reason_to_skip(task: Task, cell: int, before: Fit | None, settings: Settings) -> str:
     if settings.control.stopped:
         raise StoppedError
-    is_first = task.path.number == 0 and cell == 0  # always tried, so that there is a result
-    if not is_first and time.monotonic() > settings.deadline:
+    if time.monotonic() > settings.deadline and not (task.is_essential and cell == 0):
         return OUT_OF_TIME
     # Problems grow harder along a path, so each later cell would burn the whole budget too.
     is_spent = before and any(each.raw.status is Status.MAX_ITER for each in before.solved)
