@@ -71,10 +71,10 @@ class Scoreboard:
 
 
 def rank(measure: Measure, score: float, converged: bool, cell: Parameters) -> tuple[Any, ...]:
-    """The least rank wins. Scores that differ only by rounding tie."""
+    """The least rank wins. Scores that agree to 7 digits tie: the rest is the solver's noise."""
     if math.isnan(score):
         return True, not converged, 0.0, complexity(cell)
-    loss = float(f"{score:.12g}") * (-1 if measure.greater_is_better else 1)
+    loss = float(f"{score:.7g}") * (-1 if measure.greater_is_better else 1)
     return False, not converged, loss, complexity(cell)
 
 

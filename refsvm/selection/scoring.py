@@ -1,7 +1,7 @@
 """Turn the `scoring` argument into a function of the pooled held-out predictions."""
 
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
@@ -12,7 +12,15 @@ from refsvm.records.checks import check_choice
 from refsvm.records.errors import InputError
 from refsvm.selection import metrics
 
-Scoring: TypeAlias = str | Callable[..., float] | None
+
+@dataclass(frozen=True)
+class WeightedAccuracy:
+    """Accuracy in which each row counts by its class's weight too, as it does in training."""
+
+    class_weight: Mapping[Any, float]
+
+
+Scoring: TypeAlias = str | Callable[..., float] | WeightedAccuracy | None
 Formula: TypeAlias = Callable[[Any, Any, Floats], float]
 
 
@@ -63,14 +71,14 @@ class Measure:
         return f"{100 * score:.2f}%" if self.is_percentage else f"{score:.5g}"
 
 
-def named_measure(name: str) -> Measure:
-    return Measure(name, name not in LOSSES, name in PERCENTAGES)
-
-
 def choose_score(
     scoring: Scoring, classes: Labels, weights: Floats
 ) -> tuple[Measure, Formula | None]:
     """`classes` are sorted, and empty for regression. The formula is None for ROC AUC."""
+    if isinstance(scoring, WeightedAccuracy):
+        factors = np.array([scoring.class_weight.get(label, 1.0) for label in classes.tolist()])
+        measure = Measure("weighted_accuracy", is_percentage=True)
+        return measure, lambda truth, found, w: metrics.accuracy(truth, found, w * factors[truth])
     if callable(scoring):
         name = getattr(scoring, "__name__", "score").replace("<lambda>", "score")
         return Measure(name), _user_formula(scoring, classes, weights)
@@ -80,7 +88,7 @@ def choose_score(
     name = SYNONYMS.get(scoring, scoring) if isinstance(scoring, str) else scoring
     check_choice(f"scoring for {'classes' if len(classes) else 'regression'}", name, formulas)
     formula = metrics.f1_macro if name == "f1" and len(classes) > 2 else formulas[name]
-    return named_measure(name), formula
+    return Measure(name, name not in LOSSES, name in PERCENTAGES), formula
 
 
 def _user_formula(function: Callable[..., float], classes: Labels, weights: Floats) -> Formula:

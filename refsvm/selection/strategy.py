@@ -18,7 +18,7 @@ from refsvm.selection.engine import rank
 from refsvm.selection.grid import Grid, search_grid
 from refsvm.selection.paths import Axes, cell_values
 from refsvm.selection.ranges import coarse_axes, fine_axes, target_deviation
-from refsvm.selection.scoring import Scoring
+from refsvm.selection.scoring import Scoring, WeightedAccuracy
 from refsvm.selection.study import Study
 from refsvm.selection.wording import show_values
 
@@ -55,9 +55,14 @@ class Strategy:
             )
             kernels = [{"kernel": "rbf"}, {"kernel": "linear"}]
 
+        if scoring is None and (chosen := fixed.get("class_weight")):
+            # Plain accuracy would pick the C that cancels the caller's weights.
+            scoring = "balanced_accuracy" if chosen == "balanced" else WeightedAccuracy(chosen)
+            self.notes.append("the score weighs the classes as class_weight does")
+
         best = self._best_of(kernels, fixed, given, scoring, "")
         if scoring is None and self._is_swamped(best):
-            weights = {} if "class_weight" in {*fixed, *given} else {"class_weight": "balanced"}
+            weights = {} if "class_weight" in given else {"class_weight": "balanced"}
             message = (
                 f"searched again by balanced accuracy{', with balanced weights' * len(weights)}"
             )

@@ -131,3 +131,11 @@ def test_a_time_limit_is_reported(blobs):
 def test_one_class_is_refused(blobs):
     with pytest.raises(refsvm.InputError, match="use grid_search"):
         refsvm.tune(*blobs(), svm_type="one_class")
+
+
+def test_the_search_does_not_undo_the_callers_class_weights(blobs):
+    X, y = blobs()
+    result = refsvm.tune(X, y, class_weight={0: 1000, 1: 0.001})
+    right = result.best_grid.predictions == y
+    assert result.best_score == pytest.approx(np.average(right, weights=np.where(y, 0.001, 1000)))
+    assert result.recalls[0] == 1
