@@ -88,7 +88,9 @@ def _deal_rows(dataset: Dataset, count: int, seed: int) -> Integers:
     used = dataset.weights > 0  # the others must not change how these fall
     _check_enough(count, int(used.sum()), "rows")
     numbers = np.arange(len(used)) % count
-    numbers[used] = deal_folds(dataset.codes[used], count, seed)
+    # Dealing by label, not by code, gives the same folds in either label order.
+    strata = dataset.y if len(dataset.classes) else dataset.codes
+    numbers[used] = deal_folds(np.unique(strata[used], return_inverse=True)[1], count, seed)
     return numbers
 
 

@@ -61,7 +61,7 @@ class Strategy:
             self.notes.append("the score weighs the classes as class_weight does")
 
         best = self._best_of(kernels, fixed, given, scoring, "")
-        if scoring is None and self._is_swamped(best):
+        if scoring is None and self._has_time() and self._is_swamped(best):
             weights = {} if "class_weight" in given else {"class_weight": "balanced"}
             message = (
                 f"searched again by balanced accuracy{', with balanced weights' * len(weights)}"
@@ -84,13 +84,15 @@ class Strategy:
     ) -> Grid:
         first = len(self.grids)
         for kernel in kernels:
+            if self.grids[first:] and not self._has_time():
+                break
             keywords, name = fixed | kernel, prefix + "linear " * (kernel.get("kernel") == "linear")
             prepared = self._prepare(keywords, given)
             axes = coarse_axes(prepared, keywords, given)
             coarse = self._grid(keywords, axes, scoring, f"{name}coarse grid")
             axes = fine_axes(prepared, coarse, given)
             has_choices = any(len(values) > 1 for values in axes.values())
-            if self.refine and has_choices and time.monotonic() < self.study.settings.deadline:
+            if self.refine and has_choices and self._has_time():
                 self._grid(keywords, axes, scoring, f"{name}fine grid")
         return min(reversed(self.grids[first:]), key=_standing)
 
@@ -98,6 +100,9 @@ class Strategy:
         stage = len(self.grids) + 1
         self.grids.append(search_grid(self.study, keywords, axes, scoring, name, stage))
         return self.grids[-1]
+
+    def _has_time(self) -> bool:
+        return time.monotonic() < self.study.settings.deadline
 
     def _prepare(self, fixed: Mapping[str, Any], given: Axes) -> Prepared:
         return prepare(self.study.dataset, split_keywords({**fixed, **cell_values(given, 0)})[0])
@@ -126,7 +131,7 @@ class Strategy:
             for grid in rivals
         )
         choice = show_values(best.best_cell)
-        if time.monotonic() > self.study.settings.deadline:
+        if not self._has_time():
             message = f"the time limit ended the search; of the cells tried, {choice} is the best"
         elif not best.converged[best.best_index]:
             message = f"no cell converged; of those that did not, {choice} is the best"

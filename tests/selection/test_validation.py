@@ -114,6 +114,8 @@ def test_folds_are_stratified_and_seeded(blobs):
     first, again, other = (refsvm.cross_validate(X, y, seed=seed).folds for seed in (1, 1, 2))
     assert (np.bincount(3 * first + y) == 4).all()
     assert first.tolist() == again.tolist() != other.tolist()
+    either = [refsvm.cross_validate(X, -y, label_order=order) for order in ("sorted", "libsvm")]
+    assert either[0].folds.tolist() == either[1].folds.tolist()
 
 
 def test_a_row_of_weight_zero_changes_nothing(blobs):
