@@ -42,10 +42,16 @@ static bool begin_block(Solver *solver, Subset *variables, bool is_whole) {
         block->diagonal[v] = v < count ? engine->kernel->diagonal[variables->rows[v]] : 0;
 
     /* All rows at once pay if entries are dear, or if other threads would only be waiting. */
-    if (!engine->table && (is_dear(engine->kernel) || (!is_whole && engine->team.size > knob("EAGER", 1)))) {
-        RowList all = {variables->rows, count};
-        for (int64_t v = 0; v < count; v++) next_row(block, v);
-        engine_block(engine, all, all, !engine->stored_row && engine->kernel->cost >= 24, block->rows);
+    if (is_dear(engine->kernel) || (!is_whole && engine->team.size > knob("EAGER", 1))) {
+        RowList all = {variables->rows, count}, missing = {solver->source_rows, 0};
+        double **places = (double **)solver->steps;
+        for (int64_t v = 0; v < count; v++) {
+            if (engine_has_row(engine, all.rows[v])) continue;
+            solver->source_rows[missing.count] = all.rows[v];
+            places[missing.count++] = next_row(block, v);
+        }
+        bool mirrored = missing.count == count && engine->kernel->cost >= knob("MIRROR", 24);
+        if (missing.count) engine_block(engine, missing, all, mirrored, places);
     }
     return engine_is_running(engine);
 }
@@ -82,7 +88,7 @@ void solve_block(Solver *solver, Subset *variables, double target, bool is_whole
     enum { STEPS_BETWEEN_CHECKS = 64 };
     Team *team = &solver->engine.team;
     if (!begin_block(solver, variables, is_whole)) return;
-    int64_t count = variables->count, patience = (int64_t)(is_whole ? count : count * knob("PATIENCE", 1));
+    int64_t count = variables->count, patience = (int64_t)(is_whole ? count : count * knob("PATIENCE", 0.25));
     double step_cycles = 150 + 1.5 * (double)count, credit = 0;
     double goal = subset_goal(solver, variables, target);
     subset_scan(solver, variables, -1);
@@ -92,7 +98,7 @@ void solve_block(Solver *solver, Subset *variables, double target, bool is_whole
             return;
         }
         solver->iterations++;
-        credit += step_cycles * knob("CREDIT", 1);
+        credit += step_cycles * knob("CREDIT", 1.5);
         if (steps % STEPS_BETWEEN_CHECKS) continue;
         if (is_whole) team_publish(team, solver->iterations, variables->violation);
         if (team_should_stop(team)) return;

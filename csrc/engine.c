@@ -6,6 +6,7 @@ double knob(const char *, double);
 enum {
     PACK_BYTES = 400000, /* with its sums, a pack should stay in the second cache */
     TASKS_FOR_A_THREAD = 4,
+    SLICE = 170 * STRIP,
     STRIPS_BETWEEN_POLLS = 64
 };
 
@@ -14,7 +15,8 @@ typedef struct {
     RowList sources, targets;
     const Rows *rows; /* of the targets */
     int64_t chunk;    /* targets in one task */
-    bool mirrored;
+    int64_t slice;    /* sources in one task; a product takes them all */
+    bool mirrored, transposed;
     double *const *block; /* either this, or a product into `out` */
     Coefficients coef;
     double *out;
@@ -43,12 +45,12 @@ refsvm_status engine_end(Engine *engine) {
     return team_status(&engine->team);
 }
 
-static bool is_stored(const Engine *engine, int32_t source) {
+bool engine_has_row(const Engine *engine, int32_t source) {
     return engine->table || (engine->stored_row && engine->stored_row[source]);
 }
 
 bool engine_look_up(const Engine *engine, int32_t source, RowList targets, double *out) {
-    if (!is_stored(engine, source)) return false;
+    if (!engine_has_row(engine, source)) return false;
     if (engine->table) {
         const double *row = engine->table + source * engine->kernel->rows.count;
         for (int64_t t = 0; t < targets.count; t++) out[t] = row[targets.rows[t]];
@@ -67,7 +69,8 @@ static bool evaluate(const Job *job, Pack *pack, bool *packed, RowList sources, 
     double *into[STRIP];
     int count = 0;
     for (int s = 0; s < sources.count; s++) {
-        if (job->rows == &kernel->rows && engine_look_up(job->engine, sources.rows[s], targets, values[s]))
+        bool may_be_stored = job->rows == &kernel->rows && !job->transposed;
+        if (may_be_stored && engine_look_up(job->engine, sources.rows[s], targets, values[s]))
             continue;
         missing[count] = sources.rows[s];
         into[count++] = values[s];
@@ -93,11 +96,11 @@ static void accumulate(const Job *job, int64_t first, int count, double *const *
 
 static void copy_out(const Job *job, int64_t first, int count, double *const *values,
                      int64_t offset, int64_t length) {
-    for (int s = 0; s < count; s++)
+    for (int s = 0; s < count && !job->transposed; s++)
         memcpy(job->block[first + s] + offset, values[s], sizeof(double) * (size_t)length);
-    int64_t above_diagonal = job->mirrored ? MIN(count, offset - first) : 0;
-    for (int64_t t = 0; above_diagonal > 0 && t < length; t++)
-        for (int s = 0; s < above_diagonal; s++) job->block[offset + t][first + s] = values[s][t];
+    int64_t flipped = job->transposed ? count : job->mirrored ? MIN(count, offset - first) : 0;
+    for (int64_t t = 0; flipped > 0 && t < length; t++)
+        for (int s = 0; s < flipped; s++) job->block[offset + t][first + s] = values[s][t];
 }
 
 static void run_chunk(void *context, int64_t index, int worker_index) {
@@ -105,7 +108,8 @@ static void run_chunk(void *context, int64_t index, int worker_index) {
     Team *team = &job->engine->team;
     Worker *worker = &job->engine->workers[worker_index];
     /* From the last chunk back, since in a mirrored block those have the most to do. */
-    int64_t offset = ((job->targets.count - 1) / job->chunk - index) * job->chunk;
+    int64_t chunks = (job->targets.count - 1) / job->chunk + 1;
+    int64_t offset = (chunks - 1 - index % chunks) * job->chunk, begin = index / chunks * job->slice;
     RowList targets = {job->targets.rows + offset, MIN(job->chunk, job->targets.count - offset)};
     int64_t padded = pack_padding(job->engine->kernel, targets.count);
     int64_t size = (STRIP + job->coef.n_machines) * padded;
@@ -119,8 +123,8 @@ static void run_chunk(void *context, int64_t index, int worker_index) {
     for (int s = 0; s < STRIP; s++) values[s] = space + s * padded;
 
     bool packed = false;
-    int64_t end = job->mirrored ? offset + targets.count : job->sources.count;
-    for (int64_t first = 0, strips = 1; first < end; first += STRIP, strips++) {
+    int64_t end = job->mirrored ? offset + targets.count : MIN(begin + job->slice, job->sources.count);
+    for (int64_t first = begin, strips = 1; first < end; first += STRIP, strips++) {
         int count = (int)MIN(STRIP, end - first);
         RowList sources = {job->sources.rows + first, count};
         if (strips % STRIPS_BETWEEN_POLLS ? team_status(team) != REFSVM_OK : team_should_stop(team)) return;
@@ -136,9 +140,9 @@ static void run_chunk(void *context, int64_t index, int worker_index) {
 static void run_job(Job *job) {
     Engine *engine = job->engine;
     const refsvm_kernel *kernel = engine->kernel;
-    bool all_stored = job->rows == &kernel->rows;
+    bool all_stored = job->rows == &kernel->rows && !job->transposed;
     for (int64_t s = 0; all_stored && s < job->sources.count; s++)
-        all_stored = is_stored(engine, job->sources.rows[s]);
+        all_stored = engine_has_row(engine, job->sources.rows[s]);
 
     /* Long runs suit stored rows and inverted lists; short ones keep panels in the first cache. */
     int64_t chunk = all_stored ? 2048 : kernel->features > 4 * kernel->depth ? knob("WCHUNK", 2048) : kernel->rows.entries ? knob("SCHUNK", 256) : knob("CHUNK", 128);
@@ -147,16 +151,22 @@ static void run_job(Job *job) {
     double entry_cycles = all_stored ? 2 : 1 + kernel->cost / 16;
     double cycles = (double)(job->sources.count + 16) * (double)job->targets.count * entry_cycles;
     int width = team_width(&engine->team, cycles);
-    if (width > 1) chunk = MIN(chunk, job->targets.count / (TASKS_FOR_A_THREAD * width));
+    if (width > 1 && !job->transposed) chunk = MIN(chunk, job->targets.count / (TASKS_FOR_A_THREAD * width));
     job->chunk = round_up(MAX(chunk, 1), kernel->simd->panel);
-    team_run(&engine->team, run_chunk, job, (job->targets.count + job->chunk - 1) / job->chunk, cycles);
+    job->slice = job->transposed ? SLICE : MAX(job->sources.count, 1);
+    int64_t chunks = (job->targets.count + job->chunk - 1) / job->chunk;
+    team_run(&engine->team, run_chunk, job, chunks * (MAX(job->sources.count - 1, 0) / job->slice + 1), cycles);
 }
 
 void engine_block(Engine *engine, RowList sources, RowList targets, bool mirrored,
                   double *const *out) {
+    const Rows *rows = &engine->kernel->rows;
     /* The subsequence kernel adds in another order for K(t, s), and so rounds differently. */
-    mirrored = mirrored && engine->kernel->formula.input != SUBSEQUENCES;
-    run_job(&(Job){engine, sources, targets, &engine->kernel->rows, .mirrored = mirrored, .block = out});
+    bool symmetric = engine->kernel->formula.input < SUBSEQUENCES;
+    /* A wide row costs as much to pack as dozens of its entries, so pack the shorter list. */
+    if (symmetric && !engine->table && rows->dense && rows->width >= 64 && 2 * sources.count < targets.count)
+        run_job(&(Job){engine, targets, sources, rows, .transposed = true, .block = out});
+    else run_job(&(Job){engine, sources, targets, rows, .mirrored = mirrored && symmetric, .block = out});
 }
 
 void engine_product(Engine *engine, RowList sources, Coefficients coef, const Rows *rows,

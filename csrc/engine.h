@@ -41,6 +41,8 @@ bool engine_begin(Engine *engine, const refsvm_kernel *kernel, const refsvm_run 
 refsvm_status engine_end(Engine *engine);
 bool engine_is_running(Engine *engine);
 
+bool engine_has_row(const Engine *engine, int32_t source);
+
 /* If the row of `source` is stored, copy out its values at `targets`. */
 bool engine_look_up(const Engine *engine, int32_t source, RowList targets, double *out);
 
@@ -51,6 +53,10 @@ void engine_block(Engine *engine, RowList sources, RowList targets, bool mirrore
 /* out[m * targets.count + t] = sum_s coef[s, m] K(sources[s], rows[targets[t]]) */
 void engine_product(Engine *engine, RowList sources, Coefficients coef, const Rows *rows,
                     RowList targets, double *out);
+
+/* subsequences.c */
+void list_patterns_if_few(refsvm_kernel *kernel);
+void measure_strings(Engine *engine, Rows *rows, Arena *arena, double *diagonal);
 
 /* linear.c: the same through the weight vectors. False if they would take too much memory. */
 bool linear_product(Engine *engine, RowList sources, Coefficients coef, const Rows *rows,

@@ -45,84 +45,66 @@ static int32_t *first_rows(Arena *arena, int64_t count) {
     return rows;
 }
 
-typedef struct {
-    Engine *engine;
-    Rows *rows;
-    double *diagonal; /* may be NULL */
-} Strings;
-
-/* K(s, t) is the tile's sum times own[s] own[t]. Normalising needs each string against itself. */
-static void measure_string(void *context, int64_t index, int worker) {
-    const Strings *job = context;
-    const refsvm_kernel_spec *spec = &job->engine->kernel->spec;
-    int64_t starts[] = {job->rows->starts[index], job->rows->starts[index + 1]};
-    double one = 1, sums[WIDEST_PANEL] = {0}, *out = sums;
-    int32_t only = 0;
-    refsvm_kernel alone = {.simd = job->engine->kernel->simd, .spec = *spec,
-                           .formula = job->engine->kernel->formula,
-                           .rows = {1, .symbols = job->rows->symbols, .starts = starts, .own = &one}};
-    Pack *pack = &job->engine->workers[worker].pack;
-    if ((spec->normalize || job->diagonal) && pack_targets(pack, &alone, &alone.rows, &only, 1))
-        alone.simd->strip(&alone, pack, &only, 1, &out);
-    if (!isfinite(sums[0])) team_fail(&job->engine->team, REFSVM_OVERFLOW);
-    double own = !spec->normalize ? pow(spec->decay, spec->length) : sums[0] > 0 ? 1 / sqrt(sums[0]) : 0;
-    job->rows->own[index] = own;
-    if (job->diagonal) job->diagonal[index] = sums[0] * (own * own);
-}
-
-static void measure_strings(Engine *engine, Rows *rows, double *diagonal) {
-    team_run(&engine->team, measure_string, &(Strings){engine, rows, diagonal}, rows->count,
-             (double)rows->count * engine->kernel->cost);
-}
-
 static double entry_cost(const refsvm_kernel *kernel) {
     const Rows *rows = &kernel->rows;
     double length = (double)kernel->depth;
     if (rows->starts) length = (double)rows->starts[rows->count] / (double)MAX(rows->count, 1);
     if (kernel->formula.input == SUBSEQUENCES) return 4 * length * length * kernel->spec.length;
-    return length * (kernel->formula.term == HARMONIC_MEAN ? 8 : rows->entries ? 2 : 1);
+    return length * (is_histogram(kernel) ? 8 : rows->entries ? 2 : 1);
 }
 
 /* The square root of a bound on what is added up in K(x, x), and so on its rounding error. */
 static double magnitude(const refsvm_kernel *kernel, int64_t i) {
     const refsvm_kernel_spec *spec = &kernel->spec;
-    double own = kernel->rows.own[i], scaled = spec->gamma * own;
+    double own = kernel->rows.own[i], scaled = spec->gamma * own + fabs(spec->coef0);
+    if (is_histogram(kernel) && !isfinite(own * own)) return INFINITY;
     switch (kernel->formula.finish) {
-    case AS_IS: return sqrt(fabs(kernel->diagonal[i]));
-    case POWER: return sqrt(pow(scaled + fabs(spec->coef0), spec->degree) * MAX(1, spec->degree / 2));
-    case TANH: return isfinite(own) ? sqrt(MIN(1, scaled + fabs(spec->coef0))) : own;
-    case MINUS_DISTANCE: return isfinite(own * own) ? sqrt(2 * own) : INFINITY;
-    case EXP_OF_DISTANCE: break;
+    case POWER: return sqrt(pow(scaled, spec->degree) * MAX(1, spec->degree / 2));
+    case TANH: return isfinite(own) ? sqrt(MIN(1, scaled)) : own;
+    case EXP_OF_DISTANCE: return sums_distance(kernel) || kernel->cancels ? 1 : sqrt(1 + scaled);
+    default: return sqrt(fabs(kernel->diagonal[i]));
     }
-    if (kernel->formula.term == HARMONIC_MEAN && !isfinite(own * own)) return INFINITY;
-    return kernel->formula.term == SQUARED_DIFFERENCE || kernel->cancels ? 1 : sqrt(1 + scaled);
+}
+
+static void measure_rows(Engine *engine, refsvm_kernel *kernel) {
+    const Rows *rows = &kernel->rows;
+    if (compares_subsequences(kernel)) {
+        measure_strings(engine, &kernel->rows, &kernel->arena, kernel->diagonal);
+    } else if (kernel->formula.input != MATRIX) {
+        memcpy(kernel->diagonal, rows->own, sizeof(double) * (size_t)rows->count);
+        kernel->simd->finish_diagonal(kernel, kernel->diagonal, round_up(rows->count, WIDEST_PANEL));
+    } else if (kernel->table) {
+        for (int64_t i = 0; i < rows->count; i++) kernel->diagonal[i] = rows->dense[i * rows->width + i];
+    }
+
+    /* A diagonal of zeros says nothing of the other entries; the first row speaks for them then. */
+    double largest = 0, stand_in = 0;
+    for (int64_t i = 0; i < rows->count; i++) largest = MAX(largest, fabs(kernel->diagonal[i]));
+    RowList all = {largest == 0 ? first_rows(&engine->arena, rows->count) : NULL, rows->count};
+    if (all.count > 0 && can_read_rows(kernel, all.rows, all.count) && engine_is_running(engine)) {
+        engine_block(engine, (RowList){all.rows, 1}, all, false, &kernel->magnitude);
+        for (int64_t i = 0; i < all.count; i++) stand_in = MAX(stand_in, sqrt(2 * fabs(kernel->magnitude[i])));
+    }
+    for (int64_t i = 0; i < rows->count; i++) {
+        double size = kernel->magnitude[i] = magnitude(kernel, i) + stand_in;
+        if (!isfinite(4 * size * size)) team_fail(&engine->team, REFSVM_OVERFLOW);
+    }
 }
 
 static refsvm_status describe_rows(refsvm_kernel *kernel, const refsvm_run *run) {
-    Rows *rows = &kernel->rows;
-    int64_t padded = round_up(rows->count, WIDEST_PANEL);
-    kernel->cost = entry_cost(kernel);
-    kernel->diagonal = arena_take_zeros(&kernel->arena, padded, sizeof(double));
-    kernel->magnitude = arena_take(&kernel->arena, rows->count, sizeof(double));
-    if (kernel->arena.failed) return REFSVM_NO_MEMORY;
-    if (kernel->formula.input == SUBSEQUENCES) {
-        Engine engine;
-        if (engine_begin(&engine, kernel, run)) measure_strings(&engine, rows, kernel->diagonal);
-        refsvm_status status = engine_end(&engine);
-        if (status != REFSVM_OK) return status;
-    } else if (kernel->formula.input != MATRIX) {
-        memcpy(kernel->diagonal, rows->own, sizeof(double) * (size_t)rows->count);
-        kernel->simd->finish_diagonal(kernel, kernel->diagonal, padded);
-    } else if (rows->width > 0) {
+    const Rows *rows = &kernel->rows;
+    if (kernel->formula.input == MATRIX && rows->width > 0) {
         if (rows->width != rows->count) return REFSVM_BAD_ARGUMENT;
         kernel->table = rows->dense;
-        for (int64_t i = 0; i < rows->count; i++) kernel->diagonal[i] = rows->dense[i * rows->width + i];
     }
-    for (int64_t i = 0; i < rows->count; i++) {
-        kernel->magnitude[i] = magnitude(kernel, i);
-        if (!isfinite(4 * kernel->magnitude[i] * kernel->magnitude[i])) return REFSVM_OVERFLOW;
-    }
-    return REFSVM_OK;
+    kernel->cost = entry_cost(kernel);
+    if (kernel->formula.input == SUBSEQUENCES) list_patterns_if_few(kernel);
+    kernel->diagonal = arena_take_zeros(&kernel->arena, round_up(rows->count, WIDEST_PANEL), sizeof(double));
+    kernel->magnitude = arena_take_zeros(&kernel->arena, rows->count, sizeof(double));
+    if (kernel->arena.failed) return REFSVM_NO_MEMORY;
+    Engine engine;
+    if (engine_begin(&engine, kernel, run)) measure_rows(&engine, kernel);
+    return engine_end(&engine);
 }
 
 refsvm_status refsvm_kernel_create(const refsvm_kernel_spec *spec, const refsvm_rows *rows,
@@ -208,8 +190,8 @@ refsvm_status refsvm_kernel_product(const refsvm_kernel *kernel, const refsvm_ro
     if (engine_begin(&engine, kernel, run) && queries) {
         targets = first_rows(&engine.arena, n_targets);
         team_fail(&engine.team, store_queries(kernel, queries, &engine.arena, &stored));
-        if (engine_is_running(&engine) && kernel->formula.input == SUBSEQUENCES)
-            measure_strings(&engine, &stored, NULL);
+        if (engine_is_running(&engine) && compares_subsequences(kernel))
+            measure_strings(&engine, &stored, &engine.arena, NULL);
     }
     bool one_each = coef->width == 1 && coef->starts[coef->count] == coef->count;
     Coefficients weights = {coef->values, one_each ? NULL : coef->starts, coef->columns, coef->width};

@@ -3,6 +3,7 @@
  *     K(x, z) = finish(s)  or  finish(own(x) + own(z) - 2 s),    s = sum_k term(x_k, z_k),
  *
  * where own(x) is s(x, x). A term is 0 when either side is, so sparse rows need only their values.
+ * That distance cancels when x is near z, so dense rows may sum it directly, as differences.
  */
 #ifndef KERNEL_H
 #define KERNEL_H
@@ -11,9 +12,9 @@
 #include "team.h"
 #include "vocabulary.h"
 
-typedef enum { PRODUCT, HARMONIC_MEAN, MINIMUM, SQUARED_DIFFERENCE } Term;
+typedef enum { PRODUCT, HARMONIC_MEAN, MINIMUM, SQUARED_DIFFERENCE, CHI2_DIFFERENCE } Term;
 typedef enum { AS_IS, POWER, TANH, EXP_OF_DISTANCE, MINUS_DISTANCE } Finish;
-typedef enum { VECTORS, SUBSTRINGS, SUBSEQUENCES, MATRIX } Input;
+typedef enum { VECTORS, SUBSTRINGS, LISTED_SUBSEQUENCES, SUBSEQUENCES, MATRIX } Input;
 
 typedef struct {
     const char *name;
@@ -35,7 +36,7 @@ typedef struct {
     const int32_t *symbols; /* strings, or NULL */
     const int64_t *starts;  /* into entries or symbols */
     int64_t *rare_starts;   /* where a row's ids pass the kernel's depth */
-    double *own;            /* for normalised subsequences: 1 / sqrt(own) */
+    double *own;            /* for subsequences: the factor that scales a row */
     double *unseen;         /* the part of own from features that the kernel's rows lack */
 } Rows;
 
@@ -52,7 +53,7 @@ struct refsvm_kernel {
     int32_t *id_of; /* by column or, if there is a vocabulary, by its number; -1 if unseen */
     Vocabulary vocabulary;
 
-    bool cancels;      /* sparse RBF rows are so long that near pairs need exact distances */
+    bool cancels;      /* sparse rows are so long that near pairs need their distance summed directly */
     double cost;       /* of one entry, in multiply-adds */
     double *diagonal;  /* K(x, x) */
     double *magnitude; /* magnitude[x] magnitude[z] bounds the terms that make up K(x, z) */
@@ -75,16 +76,28 @@ refsvm_status store_queries(const refsvm_kernel *kernel, const refsvm_rows *give
 void number_features(refsvm_kernel *kernel, const refsvm_rows *given, int64_t stored);
 void store_sparse(const refsvm_kernel *kernel, const refsvm_rows *given, int64_t stored,
                   Arena *arena, Rows *rows);
-double exact_distance(const Rows *left, int64_t i, const Rows *right, int64_t j);
+double exact_distance(const refsvm_kernel *kernel, int64_t source, const Rows *rows, int64_t target);
+
+static inline bool is_histogram(const refsvm_kernel *kernel) {
+    return kernel->formula.term != PRODUCT && kernel->formula.term != SQUARED_DIFFERENCE;
+}
+
+static inline bool sums_distance(const refsvm_kernel *kernel) {
+    return kernel->formula.term == SQUARED_DIFFERENCE || kernel->formula.term == CHI2_DIFFERENCE;
+}
+
+static inline bool compares_subsequences(const refsvm_kernel *kernel) {
+    return kernel->formula.input == SUBSEQUENCES || kernel->formula.input == LISTED_SUBSEQUENCES;
+}
 
 static inline double own_term(const refsvm_kernel *kernel, double x) {
-    return kernel->formula.term == PRODUCT || kernel->formula.term == SQUARED_DIFFERENCE ? x * x : x;
+    return is_histogram(kernel) ? x : x * x;
 }
 
 /* Then f = sum_s coef[s] K(x_s, .) is one weight vector. */
 static inline bool is_linear(const refsvm_kernel *kernel) {
     Formula formula = kernel->formula;
-    return formula.input <= SUBSTRINGS && formula.term == PRODUCT && formula.finish == AS_IS;
+    return formula.input <= LISTED_SUBSEQUENCES && formula.term == PRODUCT && formula.finish == AS_IS;
 }
 
 #endif

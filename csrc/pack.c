@@ -3,19 +3,21 @@
 #include <string.h>
 
 static double *lane_of(const Pack *pack, int64_t panel, int64_t t) {
-    return pack->panels + t / panel * panel * pack->depth + t % panel;
+    int64_t lane = t & (panel - 1); /* a panel is a power of two */
+    return pack->panels + (t - lane) * pack->depth + lane;
 }
 
+/* Four rows at a time: few streams to read, and no panel is narrower. */
 static void pack_dense(Pack *pack, int64_t panel) {
-    enum { STRIDE = 64 }; /* features at a time, so that the writes stay in the first cache */
-    for (int64_t first = 0; first < pack->padded; first += panel)
-        for (int64_t k0 = 0; k0 < pack->depth; k0 += STRIDE)
-            for (int64_t t = first; t < MIN(first + panel, pack->padded); t++) {
-                int64_t row = pack->targets[MIN(t, pack->count - 1)];
-                const double *x = pack->rows->dense + row * pack->depth;
-                double *lane = pack->panels + first * pack->depth + (t - first);
-                for (int64_t k = k0; k < MIN(k0 + STRIDE, pack->depth); k++) lane[k * panel] = x[k];
-            }
+    enum { ROWS = 4 };
+    for (int64_t first = 0; first < pack->padded; first += ROWS) {
+        const double *x[ROWS];
+        double *lanes = lane_of(pack, panel, first);
+        for (int r = 0; r < ROWS; r++)
+            x[r] = pack->rows->dense + pack->targets[MIN(first + r, pack->count - 1)] * pack->depth;
+        for (int64_t k = 0; k < pack->depth; k++)
+            for (int r = 0; r < ROWS; r++) lanes[k * panel + r] = x[r][k];
+    }
 }
 
 static void pack_strings(Pack *pack, int64_t panel) {
@@ -88,7 +90,7 @@ bool pack_targets(Pack *pack, const refsvm_kernel *kernel, const Rows *rows,
                                    round_up(count, panel) * pack->depth, sizeof(double));
     pack->own = scratch_reserve(&pack->own_space, &pack->arena, pack->padded, sizeof(double));
     if (!pack->arena.failed) {
-        const double *own = kernel->formula.term == SQUARED_DIFFERENCE ? rows->unseen : rows->own;
+        const double *own = sums_distance(kernel) ? rows->unseen : rows->own;
         for (int64_t t = 0; t < pack->padded; t++) pack->own[t] = t < count ? own[targets[t]] : 0;
         if (strings) pack_strings(pack, panel);
         else if (rows->entries) pack_sparse(pack, kernel, panel);

@@ -35,7 +35,7 @@ static int64_t count_stored(const refsvm_kernel *kernel, const refsvm_rows *give
 }
 
 static double dense_own(const refsvm_kernel *kernel, const double *x, int64_t width) {
-    if (own_term(kernel, 2) == 4) return kernel->simd->dot(x, x, width);
+    if (!is_histogram(kernel)) return kernel->simd->dot(x, x, width);
     double sum = 0;
     for (int64_t k = 0; k < width; k++) sum += x[k];
     return sum;
@@ -71,7 +71,7 @@ static refsvm_status store(const refsvm_kernel *kernel, const refsvm_rows *given
     if (arena->failed) return REFSVM_NO_MEMORY;
     if (kernel->formula.input == MATRIX) {
         rows->dense = given->values;
-    } else if (kernel->formula.input == SUBSEQUENCES) {
+    } else if (compares_subsequences(kernel)) {
         rows->symbols = given->columns;
         rows->starts = given->starts;
     } else if (kernel->id_of) {
@@ -84,18 +84,18 @@ static refsvm_status store(const refsvm_kernel *kernel, const refsvm_rows *given
 
 static bool is_acceptable(const refsvm_kernel *kernel, const refsvm_rows *given) {
     Input input = kernel->formula.input;
-    return rows_are_valid(given, input == SUBSTRINGS || input == SUBSEQUENCES) &&
+    return rows_are_valid(given, input == SUBSTRINGS || compares_subsequences(kernel)) &&
            !(input == MATRIX && given->starts);
 }
 
-/* RBF sums squared differences where that costs nothing, or where the expansion would cancel. */
-static void choose_rbf_form(refsvm_kernel *kernel) {
+/* A distance is summed directly where that costs nothing, or where the expansion would cancel. */
+static void choose_distance(refsvm_kernel *kernel) {
     double longest = 0;
     for (int64_t i = 0; i < kernel->rows.count; i++) longest = MAX(longest, kernel->rows.own[i]);
-    bool cancels = !(kernel->spec.gamma * longest <= MOST_CANCELLATION);
+    bool cancels = kernel->formula.finish == MINUS_DISTANCE || !(kernel->spec.gamma * longest <= MOST_CANCELLATION);
     if (kernel->id_of) kernel->cancels = cancels;
-    else if (cancels || kernel->depth <= DIFFERENCES_ARE_FREE_UP_TO)
-        kernel->formula.term = SQUARED_DIFFERENCE;
+    else if (is_histogram(kernel)) kernel->formula.term = CHI2_DIFFERENCE;
+    else if (cancels || kernel->depth <= DIFFERENCES_ARE_FREE_UP_TO) kernel->formula.term = SQUARED_DIFFERENCE;
 }
 
 refsvm_status store_kernel_rows(refsvm_kernel *kernel, const refsvm_rows *given) {
@@ -110,8 +110,8 @@ refsvm_status store_kernel_rows(refsvm_kernel *kernel, const refsvm_rows *given)
         if (kernel->arena.failed) return REFSVM_NO_MEMORY;
     }
     refsvm_status status = store(kernel, given, stored, &kernel->arena, &kernel->rows);
-    if (status == REFSVM_OK && formula.term == PRODUCT && formula.finish == EXP_OF_DISTANCE)
-        choose_rbf_form(kernel);
+    if (status == REFSVM_OK && (formula.finish == EXP_OF_DISTANCE || formula.finish == MINUS_DISTANCE))
+        choose_distance(kernel);
     return status;
 }
 

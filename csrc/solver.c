@@ -25,7 +25,7 @@ static int64_t largest_whole(const Solver *solver) {
 
 /* Bring the subset's violation down to `target`. */
 static void descend(Solver *solver, Subset *subset, double target, int depth) {
-    if (subset->count <= (depth ? knob("INNER", 1024) : largest_whole(solver))) {
+    if (subset->count <= (depth ? (is_dear(solver->engine.kernel) ? knob("DINNER", 512) : knob("INNER", 512)) : largest_whole(solver))) {
         solve_block(solver, subset, target, depth == 0);
         return;
     }
@@ -35,13 +35,13 @@ static void descend(Solver *solver, Subset *subset, double target, int depth) {
         team_publish(&solver->engine.team, solver->iterations, subset->violation);
         if (subset->violation <= goal || !can_go_on(solver)) return;
         int64_t n_free = subset->n_free;
-        int64_t side = is_dear(solver->engine.kernel) ? knob("DSIDE", 128) : knob("SIDE", 384);
+        int64_t side = is_dear(solver->engine.kernel) ? knob("DSIDE", 128) : knob("SIDE", 192);
         int64_t wide = (subset->count - n_free) * knob("FRAC", 0.25);
-        bool nested = wide > knob("NEST", 2) * side && n_free < subset->count / 2;
-        int64_t left_out = nested ? choose_inner(solver, subset, wide, n_free) : choose_inner(solver, subset, n_free > knob("FREE", 1000) ? knob("NSIDE", 192) : side, n_free > knob("FREE", 1000) ? knob("NEAR", 512) : n_free);
+        bool nested = wide > (is_dear(solver->engine.kernel) ? (subset->count > knob("DNEST", 8000) ? 2 : 1e9) : knob("NEST", 2)) * side && n_free < subset->count / 2;
+        int64_t left_out = nested ? choose_inner(solver, subset, wide, n_free) : choose_inner(solver, subset, n_free > knob("FREE", 700) ? knob("NSIDE", 256) : side, n_free > knob("FREE", 700) ? knob("NEAR", 400) : n_free);
         if (left_out < 0) return;
-        double share = left_out ? (nested ? knob("SPEC", 0.3) : knob("TENTH", 0.1)) : (nested ? knob("SURE", 0.01) : knob("SUREB", 0.03));
-        double inner_target = MAX(goal * knob("UNDER", 0.7), subset->violation * share);
+        double share = left_out ? (nested ? knob("SPEC", 0.3) : knob("TENTH", 0.1)) : (nested ? knob("SURE", 0.001) : knob("SUREB", 0.03));
+        double inner_target = MAX(goal * knob("UNDER", 0.9), subset->violation * share);
         if (nested) descend(solver, subset->inner, inner_target, depth + 1);
         else solve_block(solver, subset->inner, inner_target, false);
         double e0 = entries_done; take_over_inner(solver, subset);

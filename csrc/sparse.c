@@ -145,16 +145,16 @@ void store_sparse(const refsvm_kernel *kernel, const refsvm_rows *given, int64_t
     }
 }
 
-/* |x - z|^2 term by term. */
-double exact_distance(const Rows *left, int64_t i, const Rows *right, int64_t j) {
-    const Entry *x = left->entries + left->starts[i], *x_end = left->entries + left->starts[i + 1];
-    const Entry *z = right->entries + right->starts[j], *z_end = right->entries + right->starts[j + 1];
-    double sum = left->unseen[i] + right->unseen[j];
+double exact_distance(const refsvm_kernel *kernel, int64_t source, const Rows *rows, int64_t target) {
+    const Rows *own = &kernel->rows;
+    const Entry *x = own->entries + own->starts[source], *x_end = own->entries + own->starts[source + 1];
+    const Entry *z = rows->entries + rows->starts[target], *z_end = rows->entries + rows->starts[target + 1];
+    double sum = rows->unseen[target];
     while (x < x_end || z < z_end) {
         bool in_x = z == z_end || (x < x_end && x->id <= z->id);
         bool in_z = x == x_end || (z < z_end && z->id <= x->id);
-        double difference = (in_x ? x->value : 0) - (in_z ? z->value : 0);
-        sum += difference * difference;
+        double a = in_x ? x->value : 0, b = in_z ? z->value : 0;
+        sum += (a - b) * (a - b) / (is_histogram(kernel) ? a + b : 1);
         x += in_x;
         z += in_z;
     }

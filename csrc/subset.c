@@ -61,7 +61,9 @@ double subset_rounding(Solver *solver, const Subset *subset) {
     const double *magnitude = solver->engine.kernel->magnitude;
     double sum = 0, largest = 0;
     for (int64_t v = 0; v < subset->count; v++) {
-        double term = fabs(subset->beta[v]) * magnitude[subset->rows[v]];
+        double net = subset->beta[v]; /* the two variables of a row in regression enter as one */
+        if (v + 1 < subset->count && subset->rows[v + 1] == subset->rows[v]) net += subset->beta[++v];
+        double term = fabs(net) * magnitude[subset->rows[v]];
         sum += term;
         largest = MAX(largest, term);
     }

@@ -41,7 +41,7 @@ static double convert_slowly(const char *digit, const char *end, int64_t exponen
     for (; digit < end; digit++) {
         if (*digit == '.' || (length == 1 && *digit == '0')) continue;
         if (length < MOST_DIGITS) text[length++] = *digit;
-        else exponent++;
+        else exponent++, text[length - 1] |= *digit != '0'; /* an odd last digit breaks a tie */
     }
     snprintf(text + length, 32, "e%lld", (long long)exponent);
     return strtod(text, NULL);

@@ -6,6 +6,7 @@ INLINE Vector add_term(Term term, Vector x, Vector z, Vector sum) {
     switch (term) {
     case PRODUCT: return fused(x, z, sum);
     case SQUARED_DIFFERENCE: return fused(x - z, x - z, sum);
+    case CHI2_DIFFERENCE: return sum + (x - z) * (x - z) / larger(x + z, splat(0x1p-1022));
     case MINIMUM: return sum + smaller(x, z);
     case HARMONIC_MEAN: /* (x - z)^2 / (x + z) = x + z - 2 (2 x z / (x + z)) */
         return fused(splat(2), x * z / larger(x + z, splat(0x1p-1022)), sum);

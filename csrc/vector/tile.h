@@ -73,7 +73,7 @@ INLINE void sums(Term term, const Rows *rows, const Pack *pack, const int32_t *s
     else for (int s = 0; s < count; s++) sparse_sums(term, rows, pack, sources[s], out[s]);
 }
 
-/* Sparse RBF on long rows: the distance of a near pair is summed again, term by term. */
+/* Long sparse rows: the distance of a near pair is summed again, term by term. */
 TARGET static void finish_exactly(const refsvm_kernel *kernel, const Pack *pack, int64_t source,
                                   double *out) {
     static const double NO_OWN[PANEL];
@@ -81,7 +81,7 @@ TARGET static void finish_exactly(const refsvm_kernel *kernel, const Pack *pack,
         double own = kernel->rows.own[source] + pack->own[t];
         out[t] = own - 2 * out[t];
         if (!(out[t] > own / 16))
-            out[t] = exact_distance(&kernel->rows, source, pack->rows, pack->targets[t]);
+            out[t] = exact_distance(kernel, source, pack->rows, pack->targets[t]);
     }
     for (int64_t t = 0; t < pack->padded; t += PANEL)
         finish_row(kernel, out + t, 0, NO_OWN, 1, MIN(PANEL, pack->padded));
@@ -104,12 +104,13 @@ TARGET static void strip(const refsvm_kernel *kernel, const Pack *pack, const in
     switch (term) { /* each case is compiled with its term as a constant */
     case PRODUCT: sums(PRODUCT, rows, pack, sources, count, out); break;
     case SQUARED_DIFFERENCE: dense_sums(SQUARED_DIFFERENCE, rows, pack, sources, count, out); break;
+    case CHI2_DIFFERENCE: dense_sums(CHI2_DIFFERENCE, rows, pack, sources, count, out); break;
     case HARMONIC_MEAN: sums(HARMONIC_MEAN, rows, pack, sources, count, out); break;
     case MINIMUM: sums(MINIMUM, rows, pack, sources, count, out); break;
     }
     for (int s = 0; s < count; s++) {
         if (kernel->cancels) finish_exactly(kernel, pack, sources[s], out[s]);
-        else if (term == SQUARED_DIFFERENCE) finish_row(kernel, out[s], 0, pack->own, 1, pack->padded);
+        else if (sums_distance(kernel)) finish_row(kernel, out[s], 0, pack->own, 1, pack->padded);
         else finish_row(kernel, out[s], rows->own[sources[s]], pack->own, -2, pack->padded);
     }
 }

@@ -19,18 +19,16 @@ def warm_start(
         return problem
     kept: Integers | slice = slice(None)
     if len(problem.rows) < len(before.rows):
-        kept = np.flatnonzero(np.isin(before.rows, problem.rows, kind="table"))
+        kept = np.searchsorted(before.rows, problem.rows)  # rows ascend
+        kept[1:] += problem.rows[1:] == problem.rows[:-1]  # the second variable of a row
     beta = solution.beta[kept]
     caps, old_caps = problem.upper - problem.lower, (before.upper - before.lower)[kept]
-    was_capped = np.abs(beta) == old_caps
-
-    # With no variable at its cap, beta is optimal for a larger C as it stands. Otherwise it is
-    # scaled with the box, which keeps it feasible and scales K beta alike.
     ratio = float(caps[0] / old_caps[0])
-    if ratio >= 1 and not was_capped.any():
-        ratio = 1.0
-    scaled = ratio * beta
-    start = np.where(was_capped, np.copysign(caps, beta), scaled.clip(problem.lower, problem.upper))
+    if ratio > 1 and not _grows_with_the_box(before, solution):
+        ratio, start = 1.0, beta.clip(problem.lower, problem.upper)
+    else:  # scaling keeps beta feasible, and scales K beta alike
+        scaled = (ratio * beta).clip(problem.lower, problem.upper)
+        start = np.where(np.abs(beta) == old_caps, np.copysign(caps, beta), scaled)
     second = problem.second_group
     for group in (slice(None),) if second is None else (~second, second):
         start[group] = _restore_sum(start, problem, group)
@@ -43,6 +41,18 @@ def warm_start(
         steps = SparseRows.from_dense(change[moved, None])
         K_beta += kernel.product_at(problem.rows, before.rows[moved], steps, settings)[:, 0]
     return replace(problem, start=start, start_gradient=problem.linear - K_beta)
+
+
+def _grows_with_the_box(problem: Problem, solution: Solution) -> bool:
+    """Whether beta should be scaled up for a larger C, or is nearer the optimum as it stands.
+
+    Along r beta the objective is least at r = linear' beta / beta' K beta. That is 1 when no
+    variable is at C, and large when most are.
+    """
+    if problem.second_group is not None:  # the sums grow with the box
+        return True
+    gain = float((problem.linear * solution.beta).sum())
+    return gain > 1.5 * 2 * (solution.obj + gain)
 
 
 def _restore_sum(start: Floats, problem: Problem, group: Mask | slice) -> Floats:

@@ -36,24 +36,24 @@ def solve(kernel: Kernel, problem: Problem, settings: Settings) -> Solution:
 
     diagonal = np.array([kernel.block(row, row, settings).item() for row in rows[:, None]])
     beta = problem.start.copy()
-    g, rounding = compute_gradient(problem.linear, beta, column)
-    iterations = 0
+    g, rounding = compute_gradient(problem, beta, column)
+    iterations, g_is_fresh = 0, True
     while True:
         sides = [(group & (beta < upper), group & (beta > lower)) for group in groups]
         can_rise, can_fall = max(sides, key=lambda side: violation(g, *side))
-        status = reason_to_stop(violation(g, can_rise, can_fall), rounding, iterations, settings)
-        if status is not None:
+        worst = violation(g, can_rise, can_fall)
+        status = reason_to_stop(worst, rounding, iterations, settings)
+        if status is None:
+            i, j = select_pair(g, can_rise, can_fall, diagonal, column)
+            take_step(i, j, beta, g, lower, upper, column)
+            iterations += 1
+        elif g_is_fresh:
             break
-        i, j = select_pair(g, can_rise, can_fall, diagonal, column)
-        take_step(i, j, beta, g, lower, upper, column)
-        iterations += 1
-        if iterations % (10 * len(rows)) == 0:  # each step leaves a rounding error in g
-            g, rounding = compute_gradient(problem.linear, beta, column)
+        # Each step leaves a rounding error in g: start afresh now and then, and before stopping.
+        g_is_fresh = status is not None or iterations % (10 * len(rows)) == 0
+        if g_is_fresh:
+            g, rounding = compute_gradient(problem, beta, column)
 
-    g, rounding = compute_gradient(problem.linear, beta, column)
-    worst = max(violation(g, *side) for side in sides)
-    if status is Status.CONVERGED and worst + rounding > settings.tol:
-        status = Status.PRECISION
     rho = tuple(compute_rho(g, *side) for side in sides)
     obj = float(-beta @ (problem.linear + g) / 2)  # since K beta = linear - g
     return Solution(beta, g, rho, obj, worst, rounding, iterations, status)
@@ -108,12 +108,14 @@ def compute_rho(g: Floats, can_rise: Mask, can_fall: Mask) -> float:
     return float(-np.mean([end for end in ends if np.isfinite(end)]))
 
 
-def compute_gradient(linear: Floats, beta: Floats, column: Column) -> tuple[Floats, float]:
+def compute_gradient(problem: Problem, beta: Floats, column: Column) -> tuple[Floats, float]:
     """g = linear - K beta from scratch, and the size of the rounding error in that sum."""
-    g, magnitude = linear.copy(), np.abs(linear)
-    for i in np.flatnonzero(beta).tolist():
-        g -= beta[i] * column(i)
-        magnitude += np.abs(beta[i] * column(i))
+    g, magnitude = problem.linear.copy(), np.abs(problem.linear)
+    coef = np.bincount(problem.rows, beta)  # the two variables of a row in regression add up
+    for row, i in zip(*np.unique(problem.rows, return_index=True), strict=True):
+        if coef[row] != 0:
+            g -= coef[row] * column(int(i))
+            magnitude += np.abs(coef[row] * column(int(i)))
     if not np.isfinite(magnitude).all():
         raise KernelOverflowError
     return g, float(2 * EPSILON * magnitude.max())
@@ -125,8 +127,10 @@ def reason_to_stop(
     settings.control.publish(iterations, worst)
     if settings.control.stopped:
         raise StoppedError
-    if worst + 8 * rounding <= settings.tol or worst <= rounding:
+    if worst + rounding <= settings.tol:
         return Status.CONVERGED
+    if worst <= rounding / 2:
+        return Status.PRECISION
     if iterations >= (DEFAULT_MAX_ITER if settings.max_iter is None else settings.max_iter):
         return Status.MAX_ITER
     if time.monotonic() > settings.deadline:
