@@ -10,7 +10,8 @@ from refsvm.records import errors
 # The core's advice names keywords of `train` that the estimators do not have.
 EQUIVALENTS = {
     "scale='standard'": "StandardScaler",
-    "pass impute='mean'": "use SimpleImputer",
+    "train with impute='mean'": "use SimpleImputer",
+    "train with --impute mean (in Python, impute='mean')": "use SimpleImputer",
     "svm_type='epsilon_svr'": "SVR",
 }
 

@@ -12,7 +12,7 @@ from sklearn.datasets import load_iris
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
-from sklearn.utils.estimator_checks import check_dataframe_column_names_consistency, check_estimator
+from sklearn.utils import estimator_checks as checks
 
 from refsvm import SVC, SVR, NuSVC, NuSVR, OneClassSVM, TunedSVC, TunedSVR
 
@@ -26,10 +26,12 @@ def name(estimator):
     return type(estimator).__name__
 
 
-@pytest.mark.filterwarnings("ignore::refsvm.DataWarning")
+@pytest.mark.filterwarnings("ignore::refsvm.DataWarning", "ignore::refsvm.ConvergenceWarning")
 @pytest.mark.parametrize("estimator", ALL, ids=name)
 def test_check_estimator(estimator):
-    results = check_estimator(clone(estimator).set_params(tol=1e-10), on_fail=None, on_skip=None)
+    results = checks.check_estimator(
+        clone(estimator).set_params(tol=1e-10), on_fail=None, on_skip=None
+    )
     failures = {r["check_name"]: r["exception"] for r in results if r["status"] == "failed"}
     if isinstance(estimator, NuSVC):  # the check's weights of 1000 to 0.0001 leave no such nu
         assert "infeasible" in str(failures.pop("check_class_weight_classifiers"))
@@ -38,7 +40,19 @@ def test_check_estimator(estimator):
     assert {
         f"check_sample_weight_equivalence_on_{kind}_data" for kind in ("dense", "sparse")
     } < passed
-    check_dataframe_column_names_consistency(name(estimator), estimator)
+    checks.check_dataframe_column_names_consistency(name(estimator), estimator)
+
+
+@pytest.mark.parametrize(
+    ("tuned", "check"),
+    [
+        (TunedSVC, checks.check_class_weight_classifiers),
+        (TunedSVC, checks.check_sample_weight_equivalence_on_dense_data),
+        (TunedSVR, checks.check_sample_weight_equivalence_on_dense_data),
+    ],
+)
+def test_the_checks_that_depend_on_the_grid_pass_with_the_full_search(tuned, check):
+    check(tuned.__name__, tuned(tol=1e-10))
 
 
 @pytest.mark.parametrize("estimator", PLAIN, ids=name)

@@ -76,6 +76,8 @@ def test_advice_names_scikit_learns_tools():
         SVC().fit(X * [1, 1, 1, 1e6], y)
     with pytest.raises(ValueError, match=r"NaN.*SimpleImputer"):
         SVC().fit(X, y).predict(X * np.nan)
+    with pytest.raises(ValueError, match="SimpleImputer"):
+        SVC().fit(pd.DataFrame({"size": [1, np.nan, 2, 3], "kind": list("abab")}), [0, 1, 0, 1])
     with pytest.raises(ValueError, match=r"regression \(SVR\)"):
         SVC().fit(X, X[:, 0])
 
