@@ -27,7 +27,7 @@ const double *block_row(Solver *solver, int64_t i) {
     return row;
 }
 
-static bool begin_block(Solver *solver, Subset *variables, bool is_whole) {
+static bool begin_block(Solver *solver, Subset *variables) {
     Engine *engine = &solver->engine;
     Block *block = &solver->block;
     int64_t count = variables->count, padded = variables->padded;
@@ -41,8 +41,8 @@ static bool begin_block(Solver *solver, Subset *variables, bool is_whole) {
     for (int64_t v = 0; v < padded; v++)
         block->diagonal[v] = v < count ? engine->kernel->diagonal[variables->rows[v]] : 0;
 
-    /* All rows at once pay if entries are dear, or if other threads would only be waiting. */
-    if (is_dear(engine->kernel) || (!is_whole && engine->team.size > knob("EAGER", 1))) {
+    /* Dear entries are far cheaper in tiles than row by row. */
+    if (is_dear(engine->kernel)) {
         RowList all = {variables->rows, count}, missing = {solver->source_rows, 0};
         double **places = (double **)solver->steps;
         for (int64_t v = 0; v < count; v++) {
@@ -87,7 +87,7 @@ static bool take_step(Solver *solver) {
 void solve_block(Solver *solver, Subset *variables, double target, bool is_whole) {
     enum { STEPS_BETWEEN_CHECKS = 64 };
     Team *team = &solver->engine.team;
-    if (!begin_block(solver, variables, is_whole)) return;
+    if (!begin_block(solver, variables)) return;
     int64_t count = variables->count, patience = (int64_t)(is_whole ? count : count * knob("PATIENCE", 0.25));
     double step_cycles = 150 + 1.5 * (double)count, credit = 0;
     double goal = subset_goal(solver, variables, target);

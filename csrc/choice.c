@@ -33,8 +33,8 @@ static int64_t set_quota(Ranking *ranking, int64_t quota) {
     return MAX(0, violators - quota);
 }
 
-static bool admits(Ranking *ranking, int bin) {
-    if (bin != ranking->cut) return bin < ranking->cut;
+static inline bool admits(Ranking *ranking, int bin) {
+    if (__builtin_expect(bin != ranking->cut, true)) return bin < ranking->cut;
     ranking->credit += ranking->share;
     bool admitted = ranking->credit >= 1;
     ranking->credit -= admitted;
@@ -64,10 +64,11 @@ static void rank_by_nearness(Solver *solver, const Subset *subset, int64_t centr
     const double *diagonal = solver->engine.kernel->diagonal, *K = solver->changes;
     engine_block(&solver->engine, (RowList){subset->rows + centre, 1},
                  (RowList){subset->rows, subset->count}, false, &solver->changes);
-    for (int64_t v = 0; v < subset->count && engine_is_running(&solver->engine); v++) {
-        if (!is_free(subset, v)) continue;
+    if (!engine_is_running(&solver->engine)) return;
+    for (int64_t v = 0; v < subset->count; v++) {
         double distance = diagonal[subset->rows[centre]] + diagonal[subset->rows[v]] - 2 * K[v];
-        ranks[v].nearness = (int16_t)MIN(BINS - 1, bin_of(fabs(distance / K[v])));
+        int bin = bin_of(fabs(distance / K[v]));
+        ranks[v].nearness = (int16_t)(BINS + is_free(subset, v) * (bin - BINS));
         ranking->counts[ranks[v].nearness]++;
     }
 }
@@ -88,8 +89,9 @@ int64_t choose_inner(Solver *solver, Subset *subset, int64_t most_violators, int
         double up = subset->g[v] + subset->rise[group][v] - subset->extremes[group].lowest;
         double down = subset->extremes[group].highest - subset->g[v] - subset->fall[group][v];
         bool is_in = all_free_fit & is_free(subset, v);
-        int bin = is_in ? BINS : bin_of(fabs(1 - MAX(up, down) * per_unit)), side = 2 * group + (down > up);
-        ranks[v] = (Rank){(int16_t)bin, (int16_t)(is_in ? -1 : BINS), (uint8_t)side};
+        int bin = bin_of(fabs(1 - MAX(up, down) * per_unit)), side = 2 * group + (down > up);
+        bin += is_in * (BINS - bin);
+        ranks[v] = (Rank){(int16_t)bin, (int16_t)(BINS - is_in * (BINS + 1)), (uint8_t)side};
         sides[side].counts[bin]++;
     }
     int64_t left_out = 0;

@@ -63,21 +63,24 @@ static bool apply_steps(Solver *solver, Subset *subset, int64_t n_steps, RowList
     Engine *engine = &solver->engine;
     if (n_steps == 0) return true;
     int64_t count = 0;
-    for (int64_t s = 0, v = 0; s <= skipped.count; s++, v++)
-        for (int64_t end = s < skipped.count ? skipped.rows[s] : subset->count; v < end; v++)
-            append_row(solver->target_rows, &count, subset->rows[v]);
+    int32_t last = -1, *place = solver->places; /* in the targets; -1 if skipped */
+    memset(place, 0, sizeof *place * (size_t)subset->count);
+    for (int64_t s = 0; s < skipped.count; s++) place[skipped.rows[s]] = -1;
+    for (int64_t v = 0; v < subset->count; v++) { /* without branches, which would be coin tosses */
+        int32_t row = solver->target_rows[count] = subset->rows[v], skip = place[v];
+        count += (row != last) & !skip;
+        last = row | skip;
+        place[v] = (int32_t)(count - 1) | skip;
+    }
     RowList sources = {solver->source_rows, n_steps}, targets = {solver->target_rows, count};
     entries_done += (double)n_steps * count; rounds_done++;
     if (2 * count > solver->all_rows.count) store_rows(solver, sources);
     if (engine_is_running(engine))
         engine_product(engine, sources, (Coefficients){solver->steps, .n_machines = 1},
-                       &engine->kernel->rows, targets, solver->changes);
+                       &engine->kernel->rows, targets, solver->changes + 1);
     if (!engine_is_running(engine)) return false;
-    for (int64_t s = 0, v = 0, t = 0; s <= skipped.count; s++, v++)
-        for (int64_t end = s < skipped.count ? skipped.rows[s] : subset->count; v < end; v++) {
-            t += targets.rows[t] != subset->rows[v];
-            subset->g[v] -= solver->changes[t];
-        }
+    solver->changes[0] = 0;
+    for (int64_t v = 0; v < subset->count; v++) subset->g[v] -= solver->changes[place[v] + 1];
     return true;
 }
 

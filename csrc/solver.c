@@ -36,11 +36,11 @@ static void descend(Solver *solver, Subset *subset, double target, int depth) {
         if (subset->violation <= goal || !can_go_on(solver)) return;
         int64_t n_free = subset->n_free;
         int64_t side = is_dear(solver->engine.kernel) ? knob("DSIDE", 128) : knob("SIDE", 192);
-        int64_t wide = (subset->count - n_free) * knob("FRAC", 0.25);
+        int64_t wide = (subset->count - n_free) * knob("FRAC", 0.3);
         bool nested = wide > (is_dear(solver->engine.kernel) ? (subset->count > knob("DNEST", 8000) ? 2 : 1e9) : knob("NEST", 2)) * side && n_free < subset->count / 2;
-        int64_t left_out = nested ? choose_inner(solver, subset, wide, n_free) : choose_inner(solver, subset, n_free > knob("FREE", 700) ? knob("NSIDE", 256) : side, n_free > knob("FREE", 700) ? knob("NEAR", 400) : n_free);
+        int64_t left_out = nested ? choose_inner(solver, subset, wide, n_free) : choose_inner(solver, subset, n_free > knob("FREE", 1000) ? knob("NSIDE", 192) : side, n_free > knob("FREE", 1000) ? knob("NEAR", 600) : n_free);
         if (left_out < 0) return;
-        double share = left_out ? (nested ? knob("SPEC", 0.3) : knob("TENTH", 0.1)) : (nested ? knob("SURE", 0.001) : knob("SUREB", 0.03));
+        double share = left_out ? (nested ? knob("SPEC", 0.35) : knob("TENTH", 0.1)) : (nested ? knob("SURE", 0.001) : knob("SUREB", 0.03));
         double inner_target = MAX(goal * knob("UNDER", 0.9), subset->violation * share);
         if (nested) descend(solver, subset->inner, inner_target, depth + 1);
         else solve_block(solver, subset->inner, inner_target, false);
@@ -112,7 +112,8 @@ static Subset *begin(Solver *solver, const refsvm_problem *problem) {
     solver->source_rows = arena_take(arena, count, sizeof(int32_t));
     solver->target_rows = arena_take(arena, count, sizeof(int32_t));
     solver->steps = arena_take(arena, count, sizeof(double));
-    solver->changes = arena_take(arena, count, sizeof(double));
+    solver->places = arena_take(arena, count, sizeof(int32_t));
+    solver->changes = arena_take(arena, count + 1, sizeof(double));
     solver->ranks = arena_take(arena, count, sizeof(Rank));
     solver->block.pack.team = &solver->engine.team;
     Subset *all = subset_create(solver, count);

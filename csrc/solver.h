@@ -48,7 +48,7 @@ typedef struct {
     double largest_magnitude, largest_linear, peak_rounding;
     Block block;
 
-    int32_t *source_rows, *target_rows; /* scratch, one for each variable */
+    int32_t *source_rows, *target_rows, *places; /* scratch, one for each variable */
     double *steps, *changes;
     Rank *ranks;
 

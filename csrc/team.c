@@ -5,8 +5,9 @@
 #include <time.h>
 
 enum {
-    CYCLES_FOR_A_THREAD = 200000, /* less work than this does not pay for the hand-over */
-    YIELDS_BEFORE_SLEEP = 4000    /* waking from sleep takes as long as a small job */
+    CYCLES_TO_START_A_THREAD = 400000, /* less work than this does not pay for the start */
+    CYCLES_FOR_A_THREAD = 10000,       /* ... or, once it runs, for the hand-over */
+    SPINS = 200000, YIELDS = 2000      /* before sleep, since waking takes as long as a small job */
 };
 
 static double now(void) {
@@ -16,53 +17,50 @@ static double now(void) {
 }
 
 static void wait_until(Team *team, _Atomic int64_t *counter, int64_t value) {
-    for (int yields = 0; yields < YIELDS_BEFORE_SLEEP; yields++) {
+    for (int spins = 0; spins < SPINS + YIELDS; spins++) {
         if (*counter >= value) return;
-        sched_yield();
+        if (spins >= SPINS) sched_yield(); /* in case there are more threads than cores */
     }
     pthread_mutex_lock(&team->lock);
+    team->sleepers++;
     while (*counter < value) pthread_cond_wait(&team->changed, &team->lock);
+    team->sleepers--;
     pthread_mutex_unlock(&team->lock);
 }
 
-/* Called, and returns, with the lock held. */
-static void take_tasks(Team *team, int worker) {
-    while (team->tasks_taken < team->tasks) {
-        int64_t index = team->tasks_taken++;
-        pthread_mutex_unlock(&team->lock);
-        if (!team_should_stop(team)) team->task(team->context, index, worker);
-        pthread_mutex_lock(&team->lock);
-        if (++team->tasks_done == team->tasks) {
-            team->jobs_done++;
-            pthread_cond_broadcast(&team->changed);
-        }
+static void wake_sleepers(Team *team) {
+    if (team->sleepers == 0) return;
+    pthread_mutex_lock(&team->lock);
+    pthread_cond_broadcast(&team->changed);
+    pthread_mutex_unlock(&team->lock);
+}
+
+/* A job cannot end while a ticket is held, so its holder may read the job. Returns the next one. */
+static int64_t take_tasks(Team *team, int worker) {
+    int64_t ticket = team->taken;
+    while (ticket < team->posted) {
+        if (!atomic_compare_exchange_weak(&team->taken, &ticket, ticket + 1)) continue;
+        if (!team->task) return -1;
+        if (!team_should_stop(team)) team->task(team->context, ticket - team->first_ticket, worker);
+        if (++team->done == team->posted) wake_sleepers(team);
+        ticket = team->taken;
     }
+    return ticket;
 }
 
 static void *serve(void *argument) {
     Team *team = argument;
-    pthread_mutex_lock(&team->lock);
     int worker = ++team->named;
-    while (team->task) {
-        int64_t seen = team->jobs_posted;
-        take_tasks(team, worker);
-        pthread_mutex_unlock(&team->lock);
-        wait_until(team, &team->jobs_posted, seen + 1);
-        pthread_mutex_lock(&team->lock);
-    }
-    pthread_mutex_unlock(&team->lock);
+    for (int64_t next; (next = take_tasks(team, worker)) >= 0;) wait_until(team, &team->posted, next + 1);
     return NULL;
 }
 
-/* Returns with the lock held. */
 static void post(Team *team, Task *task, void *context, int64_t count) {
-    pthread_mutex_lock(&team->lock);
     team->task = task;
     team->context = context;
-    team->tasks = count;
-    team->tasks_taken = team->tasks_done = 0;
-    team->jobs_posted++;
-    pthread_cond_broadcast(&team->changed);
+    team->first_ticket = team->posted;
+    team->posted += count;
+    wake_sleepers(team);
 }
 
 void team_begin(Team *team, const refsvm_run *run, Arena *arena) {
@@ -76,19 +74,20 @@ void team_begin(Team *team, const refsvm_run *run, Arena *arena) {
 }
 
 void team_end(Team *team) {
-    post(team, NULL, NULL, 0);
-    pthread_mutex_unlock(&team->lock);
+    post(team, NULL, NULL, team->started);
     for (int i = 0; i < team->started; i++) pthread_join(team->threads[i], NULL);
     pthread_cond_destroy(&team->changed);
     pthread_mutex_destroy(&team->lock);
 }
 
 int team_width(const Team *team, double cycles) {
-    return (int)MAX(1, MIN(team->size, cycles / CYCLES_FOR_A_THREAD));
+    double worth_starting = (team->cycles + cycles) / CYCLES_TO_START_A_THREAD;
+    return (int)MAX(1, MIN(team->size, MIN(worth_starting, cycles / CYCLES_FOR_A_THREAD)));
 }
 
 void team_run(Team *team, Task *task, void *context, int64_t count, double cycles) {
     int64_t width = MIN(count, team_width(team, cycles));
+    team->cycles += cycles;
     if (width <= 1) {
         for (int64_t i = 0; i < count && !team_should_stop(team); i++) task(context, i, 0);
         return;
@@ -99,8 +98,7 @@ void team_run(Team *team, Task *task, void *context, int64_t count, double cycle
            pthread_create(&team->threads[team->started], NULL, serve, team) == 0)
         team->started++;
     take_tasks(team, 0);
-    pthread_mutex_unlock(&team->lock);
-    wait_until(team, &team->jobs_done, team->jobs_posted);
+    wait_until(team, &team->done, team->posted);
 }
 
 void team_fail(Team *team, refsvm_status status) {

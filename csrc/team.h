@@ -17,13 +17,16 @@ typedef struct {
     atomic_int status;
 
     pthread_t *threads; /* started when there is first work for them */
-    int started, named;
+    int started;
+    double cycles; /* of all jobs so far */
+    atomic_int named, sleepers;
     pthread_mutex_t lock;
     pthread_cond_t changed;
-    _Atomic int64_t jobs_posted, jobs_done;
+
     Task *task; /* NULL tells the threads to leave */
     void *context;
-    int64_t tasks, tasks_taken, tasks_done;
+    int64_t first_ticket;
+    _Atomic int64_t posted, taken, done; /* tickets, one for each task, counted over all jobs */
 } Team;
 
 void team_begin(Team *team, const refsvm_run *run, Arena *arena);

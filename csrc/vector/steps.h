@@ -56,7 +56,7 @@ TARGET static Extremes step_and_scan(double *g, double step, const double *row_i
                                      int64_t count) {
     Best best[WAYS] = {{.value = splat(-INFINITY)}, {.value = splat(-INFINITY)}};
     Vector index = lane_numbers(), lowest[WAYS] = {splat(INFINITY), splat(INFINITY)};
-    for (int64_t v = 0; v < count;)
+    _Pragma("GCC unroll 1") for (int64_t v = 0; v < count;)
         UNROLLED for (int way = 0; way < WAYS; way++, v += LANES, index += LANES) {
             Vector now = load(g + v);
             if (step != 0) {
