@@ -21,7 +21,8 @@ const double *block_row(Solver *solver, int64_t i) {
     RowList all = {block->variables->rows, block->variables->count};
     double *row = next_row(block, i);
     if (engine_look_up(&solver->engine, all.rows[i], all, row)) return row;
-    block->packed = block->packed || pack_targets(&block->pack, kernel, &kernel->rows, all.rows, all.count);
+    block->packed =
+        block->packed || pack_targets(&block->pack, kernel, &kernel->rows, all.rows, all.count);
     if (block->packed) solver->simd->strip(kernel, &block->pack, all.rows + i, 1, &row);
     else memset(row, 0, sizeof *row * (size_t)all.count);
     return row;
@@ -31,7 +32,8 @@ static bool begin_block(Solver *solver, Subset *variables) {
     Engine *engine = &solver->engine;
     Block *block = &solver->block;
     int64_t count = variables->count, padded = variables->padded;
-    double *space = scratch_reserve(&block->matrix, &engine->arena, (count + 2) * padded, sizeof *space);
+    double *space =
+        scratch_reserve(&block->matrix, &engine->arena, (count + 2) * padded, sizeof *space);
     if (!engine_is_running(engine)) return false;
     block->variables = variables;
     block->diagonal = space;
@@ -50,7 +52,7 @@ static bool begin_block(Solver *solver, Subset *variables) {
             solver->source_rows[missing.count] = all.rows[v];
             places[missing.count++] = next_row(block, v);
         }
-        bool mirrored = missing.count == count && engine->kernel->cost >= knob("MIRROR", 24);
+        bool mirrored = missing.count == count;
         if (missing.count) engine_block(engine, missing, all, mirrored, places);
     }
     return engine_is_running(engine);
@@ -84,21 +86,24 @@ static bool take_step(Solver *solver) {
     return true;
 }
 
-void solve_block(Solver *solver, Subset *variables, double target, bool is_whole) {
+void solve_block(Solver *solver, Subset *variables, double target) {
     enum { STEPS_BETWEEN_CHECKS = 64 };
     Team *team = &solver->engine.team;
     if (!begin_block(solver, variables)) return;
-    int64_t count = variables->count, patience = (int64_t)(is_whole ? count : count * knob("PATIENCE", 0.25));
-    double step_cycles = 150 + 1.5 * (double)count, credit = 0;
+    int64_t count = variables->count;
+    bool is_whole = count == solver->variables;
+    int64_t patience = is_whole ? count : count / 4; /* an easy problem takes the oracle's steps */
+    double step_cycles = 200 + 2 * (double)count, credit = 0;
     double goal = subset_goal(solver, variables, target);
     subset_scan(solver, variables, -1);
-    for (int64_t steps = 1; variables->violation > goal && solver->iterations < solver->max_iter; steps++) {
+    for (int64_t steps = 1; variables->violation > goal && solver->iterations < solver->max_iter;
+         steps++) {
         if (!take_step(solver)) {
             variables->floor = variables->violation;
             return;
         }
         solver->iterations++;
-        credit += step_cycles * knob("CREDIT", 1.5);
+        credit += step_cycles;
         if (steps % STEPS_BETWEEN_CHECKS) continue;
         if (is_whole) team_publish(team, solver->iterations, variables->violation);
         if (team_should_stop(team)) return;

@@ -16,7 +16,10 @@ typedef struct {
 /* On a log scale, read from the bits: how far a variable is from being the worst violator, where
  * a distance of 1 is that to no violation at all. */
 static int bin_of(double distance) {
-    union { double real; int64_t bits; } x = {1 + 16 * distance}, one = {1};
+    union {
+        double real;
+        int64_t bits;
+    } x = {1 + 16 * distance}, one = {1};
     int64_t bin = (x.bits - one.bits) >> (52 - BINS_IN_AN_OCTAVE_LOG2);
     return (int)MAX(0, MIN(BINS - 1, bin));
 }
@@ -73,11 +76,11 @@ static void rank_by_nearness(Solver *solver, const Subset *subset, int64_t centr
     }
 }
 
-int64_t choose_inner(Solver *solver, Subset *subset, int64_t most_violators, int64_t most_free) {
+bool choose_inner(Solver *solver, Subset *subset, int64_t most_violators, int64_t most_free) {
     int64_t most = MIN(subset->count, most_violators + most_free + 2);
     if (!subset->inner || subset->inner->capacity < most)
         subset->inner = subset_create(solver, MIN(2 * most, subset->capacity));
-    if (!subset->inner) return -1;
+    if (!subset->inner) return false;
     Ranking sides[4], near;
     memset(sides, 0, sizeof *sides * 2 * (size_t)solver->groups);
     memset(&near, 0, sizeof near);
@@ -101,17 +104,18 @@ int64_t choose_inner(Solver *solver, Subset *subset, int64_t most_violators, int
     /* The worst pair must be in, whatever else shares its bins. */
     Extremes worst = subset->extremes[subset->worst_group];
     int64_t count = 0, at_lowest = 0;
-    while (subset->g[at_lowest] + subset->fall[subset->worst_group][at_lowest] != worst.lowest) at_lowest++;
+    while (subset->g[at_lowest] + subset->fall[subset->worst_group][at_lowest] != worst.lowest)
+        at_lowest++;
     if (!all_free_fit) {
-        rank_by_nearness(solver, subset, solver->iterations % 2 ? at_lowest : worst.at_highest, &near, ranks);
+        rank_by_nearness(solver, subset, solver->iterations % 2 ? at_lowest : worst.at_highest,
+                         &near, ranks);
         set_quota(&near, most_free);
-        left_out++;
     }
     for (int64_t v = 0; v < subset->count && count < most; v++) {
         subset->inner->origin[count] = (int32_t)v;
-        count += admits(&sides[ranks[v].side], ranks[v].violation) | admits(&near, ranks[v].nearness) |
-                 (v == worst.at_highest) | (v == at_lowest);
+        count += admits(&sides[ranks[v].side], ranks[v].violation) |
+                 admits(&near, ranks[v].nearness) | (v == worst.at_highest) | (v == at_lowest);
     }
     fill_inner(solver, subset, count);
-    return left_out;
+    return left_out == 0 && all_free_fit;
 }

@@ -1,7 +1,6 @@
 #include "engine.h"
 
 #include <string.h>
-double knob(const char *, double);
 
 enum {
     PACK_BYTES = 400000, /* with its sums, a pack should stay in the second cache */
@@ -56,7 +55,8 @@ bool engine_look_up(const Engine *engine, int32_t source, RowList targets, doubl
         for (int64_t t = 0; t < targets.count; t++) out[t] = row[targets.rows[t]];
     } else {
         const double *row = engine->stored_row[source];
-        for (int64_t t = 0; t < targets.count; t++) out[t] = row[engine->stored_column[targets.rows[t]]];
+        for (int64_t t = 0; t < targets.count; t++)
+            out[t] = row[engine->stored_column[targets.rows[t]]];
     }
     return true;
 }
@@ -91,7 +91,8 @@ static void accumulate(const Job *job, int64_t first, int count, double *const *
     }
     for (int s = 0; s < count; s++)
         for (int64_t e = coef.starts[first + s]; e < coef.starts[first + s + 1]; e++)
-            simd->combine(sums + coef.machines[e] * padded, values + s, coef.values + e, 1, 0, padded);
+            simd->combine(sums + coef.machines[e] * padded, values + s, coef.values + e, 1, 0,
+                          padded);
 }
 
 static void copy_out(const Job *job, int64_t first, int count, double *const *values,
@@ -109,7 +110,8 @@ static void run_chunk(void *context, int64_t index, int worker_index) {
     Worker *worker = &job->engine->workers[worker_index];
     /* From the last chunk back, since in a mirrored block those have the most to do. */
     int64_t chunks = (job->targets.count - 1) / job->chunk + 1;
-    int64_t offset = (chunks - 1 - index % chunks) * job->chunk, begin = index / chunks * job->slice;
+    int64_t offset = (chunks - 1 - index % chunks) * job->chunk,
+            begin = index / chunks * job->slice;
     RowList targets = {job->targets.rows + offset, MIN(job->chunk, job->targets.count - offset)};
     int64_t padded = pack_padding(job->engine->kernel, targets.count);
     int64_t size = (STRIP + job->coef.n_machines) * padded;
@@ -123,11 +125,13 @@ static void run_chunk(void *context, int64_t index, int worker_index) {
     for (int s = 0; s < STRIP; s++) values[s] = space + s * padded;
 
     bool packed = false;
-    int64_t end = job->mirrored ? offset + targets.count : MIN(begin + job->slice, job->sources.count);
+    int64_t end =
+        job->mirrored ? offset + targets.count : MIN(begin + job->slice, job->sources.count);
     for (int64_t first = begin, strips = 1; first < end; first += STRIP, strips++) {
         int count = (int)MIN(STRIP, end - first);
         RowList sources = {job->sources.rows + first, count};
-        if (strips % STRIPS_BETWEEN_POLLS ? team_status(team) != REFSVM_OK : team_should_stop(team)) return;
+        if (strips % STRIPS_BETWEEN_POLLS ? team_status(team) != REFSVM_OK : team_should_stop(team))
+            return;
         if (!evaluate(job, &worker->pack, &packed, sources, targets, values)) return;
         if (job->block) copy_out(job, first, count, values, offset, targets.count);
         else accumulate(job, first, count, values, sums, padded);
@@ -145,17 +149,21 @@ static void run_job(Job *job) {
         all_stored = engine_has_row(engine, job->sources.rows[s]);
 
     /* Long runs suit stored rows and inverted lists; short ones keep panels in the first cache. */
-    int64_t chunk = all_stored ? 2048 : kernel->features > 4 * kernel->depth ? knob("WCHUNK", 2048) : kernel->rows.entries ? knob("SCHUNK", 256) : knob("CHUNK", 128);
+    int64_t chunk = all_stored || kernel->features > 4 * kernel->depth ? 2048
+                    : kernel->id_of                                    ? 256
+                                                                       : 128;
     int64_t depth = all_stored ? 0 : kernel->depth;
     chunk = MIN(chunk, PACK_BYTES / 8 / (depth + job->coef.n_machines + 1));
     double entry_cycles = all_stored ? 2 : 1 + kernel->cost / 16;
     double cycles = (double)(job->sources.count + 16) * (double)job->targets.count * entry_cycles;
     int width = team_width(&engine->team, cycles);
-    if (width > 1 && !job->transposed) chunk = MIN(chunk, job->targets.count / (TASKS_FOR_A_THREAD * width));
+    if (width > 1 && !job->transposed)
+        chunk = MIN(chunk, job->targets.count / (TASKS_FOR_A_THREAD * width));
     job->chunk = round_up(MAX(chunk, 1), kernel->simd->panel);
     job->slice = job->transposed ? SLICE : MAX(job->sources.count, 1);
     int64_t chunks = (job->targets.count + job->chunk - 1) / job->chunk;
-    team_run(&engine->team, run_chunk, job, chunks * (MAX(job->sources.count - 1, 0) / job->slice + 1), cycles);
+    team_run(&engine->team, run_chunk, job,
+             chunks * (MAX(job->sources.count - 1, 0) / job->slice + 1), cycles);
 }
 
 void engine_block(Engine *engine, RowList sources, RowList targets, bool mirrored,
@@ -164,13 +172,17 @@ void engine_block(Engine *engine, RowList sources, RowList targets, bool mirrore
     /* The subsequence kernel adds in another order for K(t, s), and so rounds differently. */
     bool symmetric = engine->kernel->formula.input < SUBSEQUENCES;
     /* A wide row costs as much to pack as dozens of its entries, so pack the shorter list. */
-    if (symmetric && !engine->table && rows->dense && rows->width >= 64 && 2 * sources.count < targets.count)
+    if (symmetric && !engine->table && rows->dense && rows->width >= 64 &&
+        2 * sources.count < targets.count)
         run_job(&(Job){engine, targets, sources, rows, .transposed = true, .block = out});
-    else run_job(&(Job){engine, sources, targets, rows, .mirrored = mirrored && symmetric, .block = out});
+    else
+        run_job(&(Job){engine, sources, targets, rows, .mirrored = mirrored && symmetric,
+                       .block = out});
 }
 
 void engine_product(Engine *engine, RowList sources, Coefficients coef, const Rows *rows,
                     RowList targets, double *out) {
-    if (is_linear(engine->kernel) && linear_product(engine, sources, coef, rows, targets, out)) return;
+    if (is_linear(engine->kernel) && linear_product(engine, sources, coef, rows, targets, out))
+        return;
     run_job(&(Job){engine, sources, targets, rows, .coef = coef, .out = out});
 }

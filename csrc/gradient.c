@@ -3,7 +3,7 @@
 
 #include "solver.h"
 
-enum { DEAR_COST = 100, ROWS_STORED_AT_ONCE = 1024 };
+enum { DEAR_COST = 100, ROWS_STORED_AT_ONCE = 1024, SAMPLED_ROWS = 64 };
 
 /* Then a row is worth storing, and blocks are kept small. */
 bool is_dear(const refsvm_kernel *kernel) { return kernel->cost >= DEAR_COST; }
@@ -58,7 +58,6 @@ static void add_step(Solver *solver, int64_t *count, int32_t row, double step) {
 }
 
 /* g -= K steps for the subset's variables, but for the ascending places in `skipped`. */
-double entries_done; long rounds_done;
 static bool apply_steps(Solver *solver, Subset *subset, int64_t n_steps, RowList skipped) {
     Engine *engine = &solver->engine;
     if (n_steps == 0) return true;
@@ -73,7 +72,6 @@ static bool apply_steps(Solver *solver, Subset *subset, int64_t n_steps, RowList
         place[v] = (int32_t)(count - 1) | skip;
     }
     RowList sources = {solver->source_rows, n_steps}, targets = {solver->target_rows, count};
-    entries_done += (double)n_steps * count; rounds_done++;
     if (2 * count > solver->all_rows.count) store_rows(solver, sources);
     if (engine_is_running(engine))
         engine_product(engine, sources, (Coefficients){solver->steps, .n_machines = 1},
@@ -84,15 +82,38 @@ static bool apply_steps(Solver *solver, Subset *subset, int64_t n_steps, RowList
     return true;
 }
 
-void compute_gradient(Solver *solver, Subset *all, const double *linear) {
-    Subset fresh = *all;
+static int64_t steps_from_zero(Solver *solver, const Subset *all) {
     int64_t n_steps = 0;
     for (int64_t v = 0; v < all->count; v++) add_step(solver, &n_steps, all->rows[v], all->beta[v]);
+    return n_steps;
+}
+
+/* False, with g unchanged, if the call is cut short. */
+bool compute_gradient(Solver *solver, Subset *all, const double *linear) {
+    Subset fresh = *all;
+    size_t size = sizeof(double) * (size_t)all->count;
     fresh.g = arena_take(&solver->engine.arena, all->count, sizeof(double));
-    if (!engine_is_running(&solver->engine)) return;
-    memcpy(fresh.g, linear, sizeof(double) * (size_t)all->count);
-    if (apply_steps(solver, &fresh, n_steps, (RowList){0}))
-        memcpy(all->g, fresh.g, sizeof(double) * (size_t)all->count);
+    if (!fresh.g) return false;
+    memcpy(fresh.g, linear, size);
+    bool done = apply_steps(solver, &fresh, steps_from_zero(solver, all), (RowList){0});
+    if (done) memcpy(all->g, fresh.g, size);
+    return done;
+}
+
+/* Time ran out before the first gradient. A few rows, computed regardless, stand for their
+ * neighbours, so that rho is of the right size and the model can be used. */
+void guess_gradient(Solver *solver, Subset *all) {
+    if (team_status(&solver->engine.team) != REFSVM_TIME_LIMIT) return;
+    int64_t stride = all->count / SAMPLED_ROWS + 1, count = 0;
+    for (int64_t v = 0; v < all->count; v += stride) solver->target_rows[count++] = all->rows[v];
+    Engine untimed;
+    RowList sources = {solver->source_rows, steps_from_zero(solver, all)};
+    if (engine_begin(&untimed, solver->engine.kernel, NULL))
+        engine_product(&untimed, sources, (Coefficients){solver->steps, .n_machines = 1},
+                       &untimed.kernel->rows, (RowList){solver->target_rows, count},
+                       solver->changes);
+    if (engine_end(&untimed) != REFSVM_OK) return;
+    for (int64_t v = 0; v < all->count; v++) all->g[v] -= solver->changes[v / stride];
 }
 
 /* Accept what the inner subset did. If the call is cut short, the others' g is left stale. */

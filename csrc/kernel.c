@@ -35,7 +35,8 @@ static const Formula *find_formula(const refsvm_kernel_spec *spec) {
 
 static bool are_rows_of(const refsvm_kernel *kernel, const int32_t *rows, int64_t count) {
     bool valid = count == 0 || (count > 0 && rows);
-    for (int64_t i = 0; valid && i < count; i++) valid = rows[i] >= 0 && rows[i] < kernel->rows.count;
+    for (int64_t i = 0; valid && i < count; i++)
+        valid = rows[i] >= 0 && rows[i] < kernel->rows.count;
     return valid;
 }
 
@@ -68,13 +69,17 @@ static double magnitude(const refsvm_kernel *kernel, int64_t i) {
 
 static void measure_rows(Engine *engine, refsvm_kernel *kernel) {
     const Rows *rows = &kernel->rows;
+    kernel->cost = entry_cost(kernel);
     if (compares_subsequences(kernel)) {
+        list_patterns_if_few(kernel);
         measure_strings(engine, &kernel->rows, &kernel->arena, kernel->diagonal);
     } else if (kernel->formula.input != MATRIX) {
         memcpy(kernel->diagonal, rows->own, sizeof(double) * (size_t)rows->count);
-        kernel->simd->finish_diagonal(kernel, kernel->diagonal, round_up(rows->count, WIDEST_PANEL));
+        kernel->simd->finish_diagonal(kernel, kernel->diagonal,
+                                      round_up(rows->count, WIDEST_PANEL));
     } else if (kernel->table) {
-        for (int64_t i = 0; i < rows->count; i++) kernel->diagonal[i] = rows->dense[i * rows->width + i];
+        for (int64_t i = 0; i < rows->count; i++)
+            kernel->diagonal[i] = rows->dense[i * rows->width + i];
     }
 
     /* A diagonal of zeros says nothing of the other entries; the first row speaks for them then. */
@@ -83,7 +88,8 @@ static void measure_rows(Engine *engine, refsvm_kernel *kernel) {
     RowList all = {largest == 0 ? first_rows(&engine->arena, rows->count) : NULL, rows->count};
     if (all.count > 0 && can_read_rows(kernel, all.rows, all.count) && engine_is_running(engine)) {
         engine_block(engine, (RowList){all.rows, 1}, all, false, &kernel->magnitude);
-        for (int64_t i = 0; i < all.count; i++) stand_in = MAX(stand_in, sqrt(2 * fabs(kernel->magnitude[i])));
+        for (int64_t i = 0; i < all.count; i++)
+            stand_in = MAX(stand_in, sqrt(2 * fabs(kernel->magnitude[i])));
     }
     for (int64_t i = 0; i < rows->count; i++) {
         double size = kernel->magnitude[i] = magnitude(kernel, i) + stand_in;
@@ -91,19 +97,19 @@ static void measure_rows(Engine *engine, refsvm_kernel *kernel) {
     }
 }
 
-static refsvm_status describe_rows(refsvm_kernel *kernel, const refsvm_run *run) {
-    const Rows *rows = &kernel->rows;
+static refsvm_status take_rows(refsvm_kernel *kernel, const refsvm_rows *rows,
+                               const refsvm_run *run) {
+    if (!suits_kernel(kernel, rows)) return REFSVM_BAD_ARGUMENT;
     if (kernel->formula.input == MATRIX && rows->width > 0) {
         if (rows->width != rows->count) return REFSVM_BAD_ARGUMENT;
-        kernel->table = rows->dense;
+        kernel->table = rows->values;
     }
-    kernel->cost = entry_cost(kernel);
-    if (kernel->formula.input == SUBSEQUENCES) list_patterns_if_few(kernel);
-    kernel->diagonal = arena_take_zeros(&kernel->arena, round_up(rows->count, WIDEST_PANEL), sizeof(double));
-    kernel->magnitude = arena_take_zeros(&kernel->arena, rows->count, sizeof(double));
-    if (kernel->arena.failed) return REFSVM_NO_MEMORY;
     Engine engine;
-    if (engine_begin(&engine, kernel, run)) measure_rows(&engine, kernel);
+    kernel->diagonal =
+        arena_take_zeros(&kernel->arena, round_up(rows->count, WIDEST_PANEL), sizeof(double));
+    kernel->magnitude = arena_take_zeros(&kernel->arena, rows->count, sizeof(double));
+    if (engine_begin(&engine, kernel, run)) store_kernel_rows(kernel, rows, &engine.team);
+    if (engine_is_running(&engine)) measure_rows(&engine, kernel);
     return engine_end(&engine);
 }
 
@@ -117,8 +123,7 @@ refsvm_status refsvm_kernel_create(const refsvm_kernel_spec *spec, const refsvm_
     if (!kernel) return REFSVM_NO_MEMORY;
     *kernel = (refsvm_kernel){arena, simd_find(spec->instruction_set), *spec, *formula,
                               .table_lock = PTHREAD_MUTEX_INITIALIZER};
-    refsvm_status status = store_kernel_rows(kernel, rows);
-    if (status == REFSVM_OK) status = describe_rows(kernel, run);
+    refsvm_status status = take_rows(kernel, rows, run);
     if (status == REFSVM_OK) *result = kernel;
     else refsvm_kernel_free(kernel);
     return status;
@@ -168,9 +173,11 @@ refsvm_status refsvm_kernel_expect(refsvm_kernel *kernel, double entries, int64_
 refsvm_status refsvm_kernel_block(const refsvm_kernel *kernel, const int32_t *rows, int64_t n_rows,
                                   const int32_t *columns, int64_t n_columns, const refsvm_run *run,
                                   double *out) {
-    if (!kernel || !out || !can_read_rows(kernel, rows, n_rows) || !can_read_rows(kernel, columns, n_columns))
+    if (!kernel || !out || !can_read_rows(kernel, rows, n_rows) ||
+        !can_read_rows(kernel, columns, n_columns))
         return REFSVM_BAD_ARGUMENT;
-    return fill_block(kernel, (RowList){rows, n_rows}, (RowList){columns, n_columns}, false, run, out);
+    return fill_block(kernel, (RowList){rows, n_rows}, (RowList){columns, n_columns}, false, run,
+                      out);
 }
 
 bool can_read_rows(const refsvm_kernel *kernel, const int32_t *rows, int64_t count) {
@@ -182,19 +189,22 @@ refsvm_status refsvm_kernel_product(const refsvm_kernel *kernel, const refsvm_ro
                                     const int32_t *sources, const refsvm_rows *coef,
                                     const refsvm_run *run, double *out) {
     if (!kernel || !out || !rows_are_valid(coef, false) || !coef->starts ||
-        !are_rows_of(kernel, sources, coef->count) ||
-        !(queries ? n_targets >= 0 && n_targets <= queries->count : can_read_rows(kernel, targets, n_targets)))
+        !are_rows_of(kernel, sources, coef->count))
+        return REFSVM_BAD_ARGUMENT;
+    if (queries ? !suits_kernel(kernel, queries) || n_targets < 0 || n_targets > queries->count
+                : !can_read_rows(kernel, targets, n_targets))
         return REFSVM_BAD_ARGUMENT;
     Engine engine;
     Rows stored;
     if (engine_begin(&engine, kernel, run) && queries) {
         targets = first_rows(&engine.arena, n_targets);
-        team_fail(&engine.team, store_queries(kernel, queries, &engine.arena, &stored));
+        store_queries(kernel, queries, &engine.team, &engine.arena, &stored);
         if (engine_is_running(&engine) && compares_subsequences(kernel))
             measure_strings(&engine, &stored, &engine.arena, NULL);
     }
     bool one_each = coef->width == 1 && coef->starts[coef->count] == coef->count;
-    Coefficients weights = {coef->values, one_each ? NULL : coef->starts, coef->columns, coef->width};
+    Coefficients weights = {coef->values, one_each ? NULL : coef->starts, coef->columns,
+                            coef->width};
     if (engine_is_running(&engine))
         engine_product(&engine, (RowList){sources, coef->count}, weights,
                        queries ? &stored : &kernel->rows, (RowList){targets, n_targets}, out);

@@ -53,8 +53,8 @@ struct refsvm_kernel {
     int32_t *id_of; /* by column or, if there is a vocabulary, by its number; -1 if unseen */
     Vocabulary vocabulary;
 
-    bool cancels;      /* sparse rows are so long that near pairs need their distance summed directly */
-    double cost;       /* of one entry, in multiply-adds */
+    bool cancels; /* sparse rows are so long that near pairs need their distance summed directly */
+    double cost;  /* of one entry, in multiply-adds */
     double *diagonal;  /* K(x, x) */
     double *magnitude; /* magnitude[x] magnitude[z] bounds the terms that make up K(x, z) */
 
@@ -66,17 +66,19 @@ struct refsvm_kernel {
 /* kernel.c: whether these are rows of the kernel whose values against one another it can give */
 bool can_read_rows(const refsvm_kernel *kernel, const int32_t *rows, int64_t count);
 
-/* rows.c */
+/* rows.c: failures go to the team */
 bool rows_are_valid(const refsvm_rows *rows, bool strings);
-refsvm_status store_kernel_rows(refsvm_kernel *kernel, const refsvm_rows *given);
-refsvm_status store_queries(const refsvm_kernel *kernel, const refsvm_rows *given, Arena *arena,
-                            Rows *rows);
+bool suits_kernel(const refsvm_kernel *kernel, const refsvm_rows *given);
+void store_kernel_rows(refsvm_kernel *kernel, const refsvm_rows *given, Team *team);
+void store_queries(const refsvm_kernel *kernel, const refsvm_rows *given, Team *team, Arena *arena,
+                   Rows *rows);
 
 /* sparse.c */
-void number_features(refsvm_kernel *kernel, const refsvm_rows *given, int64_t stored);
-void store_sparse(const refsvm_kernel *kernel, const refsvm_rows *given, int64_t stored,
+void number_features(refsvm_kernel *kernel, const refsvm_rows *given, int64_t stored, Team *team);
+void store_sparse(const refsvm_kernel *kernel, const refsvm_rows *given, int64_t stored, Team *team,
                   Arena *arena, Rows *rows);
-double exact_distance(const refsvm_kernel *kernel, int64_t source, const Rows *rows, int64_t target);
+double exact_distance(const refsvm_kernel *kernel, int64_t source, const Rows *rows,
+                      int64_t target);
 
 static inline bool is_histogram(const refsvm_kernel *kernel) {
     return kernel->formula.term != PRODUCT && kernel->formula.term != SQUARED_DIFFERENCE;
@@ -97,7 +99,8 @@ static inline double own_term(const refsvm_kernel *kernel, double x) {
 /* Then f = sum_s coef[s] K(x_s, .) is one weight vector. */
 static inline bool is_linear(const refsvm_kernel *kernel) {
     Formula formula = kernel->formula;
-    return formula.input <= LISTED_SUBSEQUENCES && formula.term == PRODUCT && formula.finish == AS_IS;
+    return formula.input <= LISTED_SUBSEQUENCES && formula.term == PRODUCT &&
+           formula.finish == AS_IS;
 }
 
 #endif

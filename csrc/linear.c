@@ -40,7 +40,8 @@ static void dot_chunk(void *context, int64_t index, int worker) {
     (void)worker;
     for (int64_t m = 0; m < job->machines; m++)
         for (int64_t t = first; t < MIN(first + TARGETS_IN_A_TASK, count); t++)
-            job->out[m * count + t] = dot_row(job, job->targets.rows[t], job->w + m * job->features);
+            job->out[m * count + t] =
+                dot_row(job, job->targets.rows[t], job->w + m * job->features);
 }
 
 bool linear_product(Engine *engine, RowList sources, Coefficients coef, const Rows *rows,
@@ -53,11 +54,14 @@ bool linear_product(Engine *engine, RowList sources, Coefficients coef, const Ro
     memset(w, 0, sizeof *w * (size_t)size);
     for (int64_t s = 0; s < sources.count; s++) {
         if (!coef.starts) add_row(kernel, sources.rows[s], coef.values[s], w);
-        else for (int64_t e = coef.starts[s]; e < coef.starts[s + 1]; e++)
-            add_row(kernel, sources.rows[s], coef.values[e], w + coef.machines[e] * kernel->features);
+        else
+            for (int64_t e = coef.starts[s]; e < coef.starts[s + 1]; e++)
+                add_row(kernel, sources.rows[s], coef.values[e],
+                        w + coef.machines[e] * kernel->features);
     }
     Job job = {kernel->simd, w, coef.n_machines, kernel->features, rows, targets, out};
     double cycles = (double)targets.count * (double)coef.n_machines * (10 + kernel->cost / 2);
-    team_run(&engine->team, dot_chunk, &job, (targets.count + TARGETS_IN_A_TASK - 1) / TARGETS_IN_A_TASK, cycles);
+    team_run(&engine->team, dot_chunk, &job,
+             (targets.count + TARGETS_IN_A_TASK - 1) / TARGETS_IN_A_TASK, cycles);
     return true;
 }

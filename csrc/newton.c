@@ -54,7 +54,8 @@ static bool begin(Newton *newton) {
     newton->scratch = space + (n_free + 4) * width;
     for (int64_t i = 0; i < n_free; i++) newton->R[i] = space + (4 + i) * width;
     for (int64_t v = 0; v < s->count; v++)
-        if (is_free(s, v) && v != pivots[s->group[v]]) newton->members[newton->count++] = (int32_t)v;
+        if (is_free(s, v) && v != pivots[s->group[v]])
+            newton->members[newton->count++] = (int32_t)v;
     return true;
 }
 
@@ -68,21 +69,23 @@ static void factor(Newton *newton) {
         const double *K_v = block_row(solver, v), *K_p = block_row(solver, p);
         double *row = newton->R[i], at_pivot[2];
         for (int group = 0; group < 2; group++)
-            if (newton->pivots[group] >= 0) at_pivot[group] = K_v[newton->pivots[group]] - K_p[newton->pivots[group]];
+            if (newton->pivots[group] >= 0)
+                at_pivot[group] = K_v[newton->pivots[group]] - K_p[newton->pivots[group]];
         memset(row + aligned, 0, sizeof *row * (size_t)(newton->width - aligned));
         for (int64_t j = i; j < count; j++) {
             int64_t w = newton->members[j];
             row[j] = K_v[w] - K_p[w] - at_pivot[s->group[w]];
         }
         double size = magnitude[s->rows[v]] + magnitude[s->rows[p]];
-        double ridge = knob("RIDGE", 64) * DBL_EPSILON * size * size;
+        double ridge = 64 * DBL_EPSILON * size * size;
         row[i] += ridge;
         row[count] = s->g[v] - s->g[p];
         for (int64_t k = 0; k < i; k++) newton->scratch[k] = -newton->R[k][i];
         solver->simd->combine(row, newton->R, newton->scratch, i, aligned, round_up(count + 1, 8));
         /* Where H is not positive, as with the sigmoid kernel, the variable sits this one out. */
         double scale = row[i] > ridge / 2 && row[i] > 0 ? 1 / sqrt(row[i]) : 0;
-        for (int64_t j = aligned; j <= count; j++) row[j] = j < i || scale == 0 ? 0 : row[j] * scale;
+        for (int64_t j = aligned; j <= count; j++)
+            row[j] = j < i || scale == 0 ? 0 : row[j] * scale;
     }
 }
 
@@ -94,8 +97,8 @@ static void drop(Newton *newton, int64_t i) {
         if (row[j] == 0) continue;
         double scale = 1 / sqrt(row[j] * row[j] + spill[j] * spill[j]);
         int64_t aligned = j - j % 8; /* what this spoils left of the diagonal is never read */
-        newton->solver->simd->rotate(row + aligned, spill + aligned, row[j] * scale, spill[j] * scale,
-                                     round_up(newton->count + 1, 8) - aligned);
+        newton->solver->simd->rotate(row + aligned, spill + aligned, row[j] * scale,
+                                     spill[j] * scale, round_up(newton->count + 1, 8) - aligned);
         newton->cycles += 40 + (double)(newton->count - j) / 4;
     }
     spill[i] = 0;
@@ -107,7 +110,8 @@ static double reach(const Subset *s, int64_t v, double move) {
 }
 
 static void advance(Subset *s, int64_t v, double move, double length) {
-    if (reach(s, v, move) <= length * (1 + 4 * DBL_EPSILON)) s->beta[v] = move > 0 ? s->upper[v] : s->lower[v];
+    if (reach(s, v, move) <= length * (1 + 4 * DBL_EPSILON))
+        s->beta[v] = move > 0 ? s->upper[v] : s->lower[v];
     else s->beta[v] = MAX(s->lower[v], MIN(s->upper[v], s->beta[v] + length * move));
 }
 
@@ -120,7 +124,8 @@ static bool walk(Newton *newton) {
         const double *row = newton->R[i];
         d[i] = 0;
         if (row[i] == 0) continue;
-        d[i] = (row[count] - newton->solver->simd->dot(row + i + 1, d + i + 1, count - i - 1)) / row[i];
+        d[i] = (row[count] - newton->solver->simd->dot(row + i + 1, d + i + 1, count - i - 1)) /
+               row[i];
         if (!isfinite(d[i])) return false;
         taken_up[s->group[newton->members[i]]] -= d[i];
         double fits = reach(s, newton->members[i], d[i]);
@@ -141,7 +146,8 @@ static bool walk(Newton *newton) {
     }
     bool dropped = false;
     for (int64_t i = 0; more && i < count; i++)
-        if (newton->R[i][i] != 0 && !is_free(s, newton->members[i])) drop(newton, i), dropped = true;
+        if (newton->R[i][i] != 0 && !is_free(s, newton->members[i]))
+            drop(newton, i), dropped = true;
     return dropped;
 }
 
@@ -171,7 +177,8 @@ double newton_step(Solver *solver) {
     int64_t moved = newton.count;
     for (int group = 0; group < 2; group++)
         if (newton.pivots[group] >= 0) newton.members[moved++] = (int32_t)newton.pivots[group];
-    for (int64_t i = 0; i < moved; i++) newton.before[i] = newton.variables->beta[newton.members[i]];
+    for (int64_t i = 0; i < moved; i++)
+        newton.before[i] = newton.variables->beta[newton.members[i]];
     factor(&newton);
     while (!team_should_stop(&solver->engine.team) && walk(&newton)) continue;
     commit(&newton, moved);

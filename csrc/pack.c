@@ -67,11 +67,12 @@ static void pack_sparse(Pack *pack, const refsvm_kernel *kernel, int64_t panel) 
 }
 
 int64_t pack_padding(const refsvm_kernel *kernel, int64_t count) {
-    return count <= kernel->simd->lanes ? kernel->simd->lanes : round_up(count, kernel->simd->panel);
+    return count <= kernel->simd->lanes ? kernel->simd->lanes
+                                        : round_up(count, kernel->simd->panel);
 }
 
-bool pack_targets(Pack *pack, const refsvm_kernel *kernel, const Rows *rows,
-                  const int32_t *targets, int64_t count) {
+bool pack_targets(Pack *pack, const refsvm_kernel *kernel, const Rows *rows, const int32_t *targets,
+                  int64_t count) {
     int64_t panel = kernel->simd->panel;
     bool strings = kernel->formula.input == SUBSEQUENCES;
     pack->rows = rows;
@@ -83,8 +84,9 @@ bool pack_targets(Pack *pack, const refsvm_kernel *kernel, const Rows *rows,
     if (strings) {
         for (int64_t t = 0; t < count; t++)
             pack->depth = MAX(pack->depth, rows->starts[targets[t] + 1] - rows->starts[targets[t]]);
-        pack->table = scratch_reserve(&pack->table_space, &pack->arena,
-                                      kernel->spec.length * (pack->depth + 1) * panel, sizeof(double));
+        pack->table =
+            scratch_reserve(&pack->table_space, &pack->arena,
+                            kernel->spec.length * (pack->depth + 1) * panel, sizeof(double));
     }
     pack->panels = scratch_reserve(&pack->panel_space, &pack->arena,
                                    round_up(count, panel) * pack->depth, sizeof(double));

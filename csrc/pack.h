@@ -32,7 +32,7 @@ struct Pack {
 int64_t pack_padding(const refsvm_kernel *kernel, int64_t count);
 
 /* False if memory ran out, which it reports to the team. */
-bool pack_targets(Pack *pack, const refsvm_kernel *kernel, const Rows *rows,
-                  const int32_t *targets, int64_t count);
+bool pack_targets(Pack *pack, const refsvm_kernel *kernel, const Rows *rows, const int32_t *targets,
+                  int64_t count);
 
 #endif

@@ -16,9 +16,9 @@ extern "C" {
 
 typedef enum {
     REFSVM_OK,
-    REFSVM_MAX_ITER,   /* these three still give a feasible solution */
+    REFSVM_MAX_ITER, /* these three still give a feasible solution */
     REFSVM_TIME_LIMIT,
-    REFSVM_PRECISION,  /* float64 cannot resolve a smaller violation */
+    REFSVM_PRECISION, /* float64 cannot resolve a smaller violation */
     REFSVM_STOPPED,
     REFSVM_OVERFLOW,
     REFSVM_NO_MEMORY,
@@ -28,7 +28,8 @@ typedef enum {
 
 const char *refsvm_describe(refsvm_status status);
 
-/* The name of the index-th instruction set that this machine runs, best first; NULL past the end. */
+/* The name of the index-th instruction set that this machine runs, best first; NULL past the end.
+ */
 const char *refsvm_instruction_set(int index);
 
 /* Another thread may set `stop`, and read the progress, while a call runs. */

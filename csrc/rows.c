@@ -63,62 +63,56 @@ static void store_dense(const refsvm_kernel *kernel, const refsvm_rows *given, A
         rows->own[i] = dense_own(kernel, rows->dense + i * width, width) + rows->unseen[i];
 }
 
-static refsvm_status store(const refsvm_kernel *kernel, const refsvm_rows *given, int64_t stored,
-                           Arena *arena, Rows *rows) {
+static void store(const refsvm_kernel *kernel, const refsvm_rows *given, int64_t stored, Team *team,
+                  Arena *arena, Rows *rows) {
     *rows = (Rows){.count = given->count, .width = given->width};
     rows->own = arena_take_zeros(arena, rows->count, sizeof(double));
     rows->unseen = arena_take_zeros(arena, rows->count, sizeof(double));
-    if (arena->failed) return REFSVM_NO_MEMORY;
     if (kernel->formula.input == MATRIX) {
         rows->dense = given->values;
     } else if (compares_subsequences(kernel)) {
         rows->symbols = given->columns;
         rows->starts = given->starts;
-    } else if (kernel->id_of) {
-        store_sparse(kernel, given, stored, arena, rows);
-    } else {
-        store_dense(kernel, given, arena, rows);
+    } else if (!arena->failed) {
+        if (kernel->id_of) store_sparse(kernel, given, stored, team, arena, rows);
+        else store_dense(kernel, given, arena, rows);
     }
-    return arena->failed ? REFSVM_NO_MEMORY : REFSVM_OK;
+    if (arena->failed) team_fail(team, REFSVM_NO_MEMORY);
 }
 
-static bool is_acceptable(const refsvm_kernel *kernel, const refsvm_rows *given) {
+bool suits_kernel(const refsvm_kernel *kernel, const refsvm_rows *given) {
     Input input = kernel->formula.input;
-    return rows_are_valid(given, input == SUBSTRINGS || compares_subsequences(kernel)) &&
-           !(input == MATRIX && given->starts);
+    return rows_are_valid(given, input != VECTORS && input != MATRIX) &&
+           !(input == MATRIX && (given->starts || given->width < kernel->rows.count));
 }
 
 /* A distance is summed directly where that costs nothing, or where the expansion would cancel. */
 static void choose_distance(refsvm_kernel *kernel) {
     double longest = 0;
     for (int64_t i = 0; i < kernel->rows.count; i++) longest = MAX(longest, kernel->rows.own[i]);
-    bool cancels = kernel->formula.finish == MINUS_DISTANCE || !(kernel->spec.gamma * longest <= MOST_CANCELLATION);
+    bool cancels = kernel->formula.finish == MINUS_DISTANCE ||
+                   !(kernel->spec.gamma * longest <= MOST_CANCELLATION);
     if (kernel->id_of) kernel->cancels = cancels;
     else if (is_histogram(kernel)) kernel->formula.term = CHI2_DIFFERENCE;
-    else if (cancels || kernel->depth <= DIFFERENCES_ARE_FREE_UP_TO) kernel->formula.term = SQUARED_DIFFERENCE;
+    else if (cancels || kernel->depth <= DIFFERENCES_ARE_FREE_UP_TO)
+        kernel->formula.term = SQUARED_DIFFERENCE;
 }
 
-refsvm_status store_kernel_rows(refsvm_kernel *kernel, const refsvm_rows *given) {
-    if (!is_acceptable(kernel, given)) return REFSVM_BAD_ARGUMENT;
+void store_kernel_rows(refsvm_kernel *kernel, const refsvm_rows *given, Team *team) {
     Formula formula = kernel->formula;
-    int64_t stored = 0;
+    int64_t stored = 0, width = given->width;
     if (formula.input == VECTORS || formula.input == SUBSTRINGS) {
         stored = count_stored(kernel, given);
-        kernel->depth = kernel->features = given->width;
-        bool is_sparse = given->width >= LEAST_SPARSE_WIDTH && stored <= given->count * given->width / 3;
-        if (is_sparse || formula.input == SUBSTRINGS) number_features(kernel, given, stored);
-        if (kernel->arena.failed) return REFSVM_NO_MEMORY;
+        kernel->depth = kernel->features = width;
+        bool is_sparse = width >= LEAST_SPARSE_WIDTH && stored <= given->count * width / 3;
+        if (is_sparse || formula.input == SUBSTRINGS) number_features(kernel, given, stored, team);
     }
-    refsvm_status status = store(kernel, given, stored, &kernel->arena, &kernel->rows);
-    if (status == REFSVM_OK && (formula.finish == EXP_OF_DISTANCE || formula.finish == MINUS_DISTANCE))
-        choose_distance(kernel);
-    return status;
+    store(kernel, given, stored, team, &kernel->arena, &kernel->rows);
+    bool has_distance = formula.finish == EXP_OF_DISTANCE || formula.finish == MINUS_DISTANCE;
+    if (has_distance && team_status(team) == REFSVM_OK) choose_distance(kernel);
 }
 
-refsvm_status store_queries(const refsvm_kernel *kernel, const refsvm_rows *given, Arena *arena,
-                            Rows *rows) {
-    if (!is_acceptable(kernel, given)) return REFSVM_BAD_ARGUMENT;
-    if (kernel->formula.input == MATRIX && given->width < kernel->rows.count)
-        return REFSVM_BAD_ARGUMENT;
-    return store(kernel, given, kernel->id_of ? count_stored(kernel, given) : 0, arena, rows);
+void store_queries(const refsvm_kernel *kernel, const refsvm_rows *given, Team *team, Arena *arena,
+                   Rows *rows) {
+    store(kernel, given, kernel->id_of ? count_stored(kernel, given) : 0, team, arena, rows);
 }

@@ -5,7 +5,7 @@
 #include "refsvm.h"
 
 enum {
-    STRIP = 6,       /* sources that share one pass over a pack */
+    STRIP = 6,        /* sources that share one pass over a pack */
     WIDEST_PANEL = 32 /* a multiple of every instruction set's panel */
 };
 

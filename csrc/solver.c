@@ -3,49 +3,55 @@
 
 #include <math.h>
 #include <string.h>
-#include <stdlib.h>
-#include <stdio.h>
 
-double knob(const char *name, double value) {
-    static _Thread_local const char *names[64]; static _Thread_local double values[64]; static _Thread_local int n;
-    if (!name) return n = 0;
-    for (int i = 0; i < n; i++) if (names[i] == name) return values[i];
-    names[n] = name; return values[n++] = getenv(name) ? atof(getenv(name)) : value;
+/* Sizes and shares, set by measurement. They depend on counts alone, never on threads or cache. */
+typedef struct {
+    int64_t whole;     /* a problem up to this size is one block */
+    int64_t inner;     /* ... and so is a subset up to this size */
+    int64_t violators; /* bounded variables that join a block */
+    int64_t nested;    /* a larger subset is narrowed before blocks are taken from it */
+} Sizes;
+
+static const Sizes CHEAP_ENTRIES = {2048, 512, 192, 1280};
+static const Sizes DEAR_ENTRIES = {512, 512, 128, 8000}; /* stored rows make narrowing needless */
+enum { MOST_FREE = 1000, NEAR_FREE = 600 }; /* past the first, a block takes the second */
+static const double KEPT_SHARE = 0.3;       /* of the bounded variables, in narrowing */
+
+static const Sizes *sizes(const Solver *solver) {
+    return is_dear(solver->engine.kernel) ? &DEAR_ENTRIES : &CHEAP_ENTRIES;
 }
-extern double entries_done; extern long rounds_done;
 
 static bool can_go_on(Solver *solver) {
     return solver->iterations < solver->max_iter && engine_is_running(&solver->engine) &&
            !team_should_stop(&solver->engine.team);
 }
 
-static int64_t largest_whole(const Solver *solver) {
-    return is_dear(solver->engine.kernel) ? (int64_t)knob("DWHOLE", 512) : (int64_t)knob("WHOLE", 2048);
-}
-
 /* Bring the subset's violation down to `target`. */
-static void descend(Solver *solver, Subset *subset, double target, int depth) {
-    if (subset->count <= (depth ? (is_dear(solver->engine.kernel) ? knob("DINNER", 512) : knob("INNER", 512)) : largest_whole(solver))) {
-        solve_block(solver, subset, target, depth == 0);
+static void descend(Solver *solver, Subset *subset, double target) {
+    if (subset->count <=
+        (subset->count == solver->variables ? sizes(solver)->whole : sizes(solver)->inner)) {
+        solve_block(solver, subset, target);
         return;
     }
-    for (int64_t round = 0;; round++) {
+    for (;;) {
         double goal = subset_goal(solver, subset, target);
         subset_scan(solver, subset, -1);
         team_publish(&solver->engine.team, solver->iterations, subset->violation);
         if (subset->violation <= goal || !can_go_on(solver)) return;
-        int64_t n_free = subset->n_free;
-        int64_t side = is_dear(solver->engine.kernel) ? knob("DSIDE", 128) : knob("SIDE", 192);
-        int64_t wide = (subset->count - n_free) * knob("FRAC", 0.3);
-        bool nested = wide > (is_dear(solver->engine.kernel) ? (subset->count > knob("DNEST", 8000) ? 2 : 1e9) : knob("NEST", 2)) * side && n_free < subset->count / 2;
-        int64_t left_out = nested ? choose_inner(solver, subset, wide, n_free) : choose_inner(solver, subset, n_free > knob("FREE", 1000) ? knob("NSIDE", 192) : side, n_free > knob("FREE", 1000) ? knob("NEAR", 600) : n_free);
-        if (left_out < 0) return;
-        double share = left_out ? (nested ? knob("SPEC", 0.35) : knob("TENTH", 0.1)) : (nested ? knob("SURE", 0.001) : knob("SUREB", 0.03));
-        double inner_target = MAX(goal * knob("UNDER", 0.9), subset->violation * share);
-        if (nested) descend(solver, subset->inner, inner_target, depth + 1);
-        else solve_block(solver, subset->inner, inner_target, false);
-        double e0 = entries_done; take_over_inner(solver, subset);
-        if (knob("TRACE",0)) { int nf=0; for (int v=0;v<subset->count;v++) nf+=is_free(subset,v); fprintf(stderr,"%*s n=%ld viol=%.4f inner=%ld free=%d it=%ld M=%.0f\n",2*depth,"",subset->count,subset->violation,subset->inner->count,nf,solver->iterations,(entries_done-e0)/1e6);}
+
+        int64_t n_free = subset->n_free, bounded = subset->count - n_free;
+        bool narrows = bounded > sizes(solver)->nested && bounded > n_free;
+        int64_t violators =
+            narrows ? (int64_t)(KEPT_SHARE * (double)bounded) : sizes(solver)->violators;
+        bool has_all = choose_inner(solver, subset, violators,
+                                    narrows || n_free <= MOST_FREE ? n_free : NEAR_FREE);
+        if (!engine_is_running(&solver->engine)) return;
+
+        /* While violators are left outside, they will undo much of a precise inner solution. */
+        double share = narrows ? (has_all ? 0.001 : 0.35) : (has_all ? 0.03 : 0.1);
+        double inner_target = MAX(0.9 * goal, share * subset->violation);
+        (narrows ? descend : solve_block)(solver, subset->inner, inner_target);
+        take_over_inner(solver, subset);
     }
 }
 
@@ -57,7 +63,7 @@ static refsvm_status converge(Solver *solver, Subset *all, const double *linear,
         all->floor = 0;
         subset_scan(solver, all, -1);
         double target = tol - (attempt ? 4 : 0) * subset_rounding(solver, all);
-        if (all->violation > target) descend(solver, all, target, 0);
+        if (all->violation > target) descend(solver, all, target);
         subset_scan(solver, all, -1);
         double rounding = subset_rounding(solver, all);
         double drift = solver->peak_rounding * (256 + sqrt((double)solver->iterations));
@@ -73,7 +79,8 @@ static refsvm_status converge(Solver *solver, Subset *all, const double *linear,
 
 /* Minus the mean g of the group's free variables or, with none, the middle of what KKT allows. */
 static double compute_rho(const Subset *all, int group) {
-    double sum = 0, count = 0, highest = all->extremes[group].highest, lowest = all->extremes[group].lowest;
+    double sum = 0, count = 0, highest = all->extremes[group].highest,
+           lowest = all->extremes[group].lowest;
     for (int64_t v = 0; v < all->count; v++)
         if (is_free(all, v) & (all->group[v] == group)) sum += all->g[v] - highest, count++;
     if (count > 0) return -(highest + sum / count);
@@ -88,7 +95,8 @@ static void report(Solver *solver, Subset *all, const double *linear, refsvm_sol
     for (int group = 0; group < 2; group++)
         solution->rho[group] = group < solver->groups ? compute_rho(all, group) : 0;
     solution->obj = 0;
-    for (int64_t v = 0; v < all->count; v++) solution->obj -= all->beta[v] * (linear[v] + all->g[v]) / 2;
+    for (int64_t v = 0; v < all->count; v++)
+        solution->obj -= all->beta[v] * (linear[v] + all->g[v]) / 2;
     solution->violation = all->violation;
     solution->rounding = subset_rounding(solver, all);
     solution->iterations = solver->iterations;
@@ -96,13 +104,15 @@ static void report(Solver *solver, Subset *all, const double *linear, refsvm_sol
 }
 
 static bool is_valid(const refsvm_kernel *kernel, const refsvm_problem *p) {
-    if (!p || p->count < 1 || p->count > INT32_MAX || !p->linear || !p->lower || !p->upper || !p->start)
+    if (!p || p->count < 1 || p->count > INT32_MAX || !p->linear || !p->lower || !p->upper ||
+        !p->start)
         return false;
     bool valid = can_read_rows(kernel, p->rows, p->count);
     for (int64_t v = 0; valid && v < p->count; v++)
         valid = isfinite(p->linear[v]) && isfinite(p->upper[v] - p->lower[v]) &&
                 p->lower[v] <= p->start[v] && p->start[v] <= p->upper[v] &&
-                (!p->group || p->group[v] <= 1) && (!p->start_gradient || isfinite(p->start_gradient[v]));
+                (!p->group || p->group[v] <= 1) &&
+                (!p->start_gradient || isfinite(p->start_gradient[v]));
     return valid;
 }
 
@@ -126,7 +136,8 @@ static Subset *begin(Solver *solver, const refsvm_problem *problem) {
         all->lower[v] = problem->lower[v];
         all->upper[v] = problem->upper[v];
         solver->largest_linear = MAX(solver->largest_linear, fabs(problem->linear[v]));
-        solver->largest_magnitude = MAX(solver->largest_magnitude, solver->engine.kernel->magnitude[all->rows[v]]);
+        solver->largest_magnitude =
+            MAX(solver->largest_magnitude, solver->engine.kernel->magnitude[all->rows[v]]);
     }
     subset_seal(solver, all, count);
     return all;
@@ -138,18 +149,20 @@ refsvm_status refsvm_solve(const refsvm_kernel *kernel, const refsvm_problem *pr
     if (!kernel || !is_valid(kernel, problem) || !settings || !(settings->tol >= 0) || !solution ||
         !solution->beta || !solution->gradient)
         return REFSVM_BAD_ARGUMENT;
-    knob(NULL, 0);
-    Solver solver = {.simd = kernel->simd, .groups = problem->group ? 2 : 1, .variables = problem->count,
-                     .max_iter = settings->max_iter < 0 ? 1000000 + 1000 * problem->count : settings->max_iter};
+    Solver solver = {.simd = kernel->simd,
+                     .groups = problem->group ? 2 : 1,
+                     .variables = problem->count,
+                     .max_iter = settings->max_iter < 0 ? 1000000 + 1000 * problem->count
+                                                        : settings->max_iter};
     refsvm_status outcome = REFSVM_OK;
     Subset *all = engine_begin(&solver.engine, kernel, run) ? begin(&solver, problem) : NULL;
     if (all) {
-        if (all->count > largest_whole(&solver)) cache_begin(&solver, all, settings->cache_bytes);
-        if (!problem->start_gradient) compute_gradient(&solver, all, problem->linear);
+        if (all->count > sizes(&solver)->whole) cache_begin(&solver, all, settings->cache_bytes);
+        if (!problem->start_gradient && !compute_gradient(&solver, all, problem->linear))
+            guess_gradient(&solver, all);
         outcome = converge(&solver, all, problem->linear, settings->tol);
         report(&solver, all, problem->linear, solution);
     }
-    if (knob("STATS", 0)) { fprintf(stderr, "[%.0fM entries, %ld rounds] ", entries_done / 1e6, rounds_done); entries_done = 0; rounds_done = 0; }
     arena_free(&solver.block.pack.arena);
     refsvm_status failure = engine_end(&solver.engine);
     return failure != REFSVM_OK ? failure : outcome;

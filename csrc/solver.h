@@ -6,8 +6,6 @@
 
 #include "engine.h"
 
-enum { LARGEST_BLOCK = 2048 };
-
 /* Some variables, copied side by side and padded with ones that cannot move. */
 typedef struct Subset {
     int64_t count, padded;
@@ -28,7 +26,7 @@ typedef struct Subset {
 typedef struct {
     Subset *variables;
     double *diagonal;
-    double **rows; /* of its kernel matrix; NULL until first needed */
+    double **rows;  /* of its kernel matrix; NULL until first needed */
     double *unused; /* space for the next row */
     bool packed;
     Pack pack;
@@ -52,7 +50,7 @@ typedef struct {
     double *steps, *changes;
     Rank *ranks;
 
-    RowList all_rows;     /* the columns of a stored row */
+    RowList all_rows;      /* the columns of a stored row */
     int64_t rows_to_store; /* what is left of the cache */
 } Solver;
 
@@ -68,23 +66,22 @@ void subset_scan(const Solver *solver, Subset *subset, int skipped_group);
 double subset_rounding(Solver *solver, const Subset *subset);
 double subset_goal(Solver *solver, Subset *subset, double target);
 
-/* choice.c: fill subset->inner, or return false */
-int64_t choose_inner(Solver *solver, Subset *subset, int64_t most_bounded, int64_t most_free);
+/* choice.c: fill subset->inner. True if it holds every violator. */
+bool choose_inner(Solver *solver, Subset *subset, int64_t most_violators, int64_t most_free);
 
 /* gradient.c */
 void cache_begin(Solver *solver, const Subset *all, int64_t cache_bytes);
 bool is_dear(const refsvm_kernel *kernel);
-void compute_gradient(Solver *solver, Subset *all, const double *linear);
+bool compute_gradient(Solver *solver, Subset *all, const double *linear);
+void guess_gradient(Solver *solver, Subset *all);
 void take_over_inner(Solver *solver, Subset *subset);
 
 /* block.c */
-void solve_block(Solver *solver, Subset *variables, double target, bool is_whole);
+void solve_block(Solver *solver, Subset *variables, double target);
 const double *block_row(Solver *solver, int64_t i);
 
 /* newton.c: returns about how many cycles it took */
 double newton_step(Solver *solver);
 double newton_cost(int64_t n_free, int64_t count);
-
-double knob(const char *name, double value);
 
 #endif

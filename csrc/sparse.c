@@ -3,10 +3,9 @@
 #include <stdlib.h>
 
 #include "kernel.h"
-double knob(const char *, double);
 
 enum {
-    COMMON_ONE_ROW_IN = 24, /* from here on, a dense column is faster than an inverted list */
+    COMMON_ONE_ROW_IN = 12, /* from here on, a dense column is faster than an inverted list */
     MOST_COMMON_FEATURES = 1024,
     SPARE_COLUMNS = 1 << 16 /* an array by column may be this much longer than the data */
 };
@@ -18,13 +17,19 @@ static void row_span(const refsvm_kernel *kernel, const refsvm_rows *given, int6
     if (kernel->formula.input == SUBSTRINGS) *end = MAX(*first, *end - kernel->spec.length + 1);
 }
 
+/* Only strings take long enough for that to matter. */
+static bool is_stopped(const refsvm_kernel *kernel, Team *team) {
+    return kernel->formula.input == SUBSTRINGS && team_should_stop(team);
+}
+
 static int64_t *count_uses(refsvm_kernel *kernel, const refsvm_rows *given, int64_t stored,
-                           Arena *temporary) {
+                           Team *team, Arena *temporary) {
     Vocabulary *vocabulary = &kernel->vocabulary;
     if (kernel->formula.input == SUBSTRINGS) vocabulary->words = kernel->spec.length;
     else if (given->starts && given->width > stored + SPARE_COLUMNS) vocabulary->words = 1;
-    int64_t *uses = arena_take_zeros(temporary, vocabulary->words ? stored : given->width, sizeof *uses);
-    for (int64_t i = 0, first, end; uses && i < given->count; i++) {
+    int64_t *uses =
+        arena_take_zeros(temporary, vocabulary->words ? stored : given->width, sizeof *uses);
+    for (int64_t i = 0, first, end; uses && i < given->count && !is_stopped(kernel, team); i++) {
         row_span(kernel, given, i, &first, &end);
         if (!given->starts) {
             for (int64_t e = first; e < end; e++) uses[e - first] += given->values[e] != 0;
@@ -32,7 +37,8 @@ static int64_t *count_uses(refsvm_kernel *kernel, const refsvm_rows *given, int6
         }
         for (int64_t e = first; e < end; e++) {
             const int32_t *key = given->columns + e;
-            int32_t column = vocabulary->words ? vocabulary_add(vocabulary, key, &kernel->arena) : *key;
+            int32_t column =
+                vocabulary->words ? vocabulary_add(vocabulary, key, &kernel->arena) : *key;
             if (column < 0) return NULL;
             uses[column]++;
         }
@@ -41,12 +47,12 @@ static int64_t *count_uses(refsvm_kernel *kernel, const refsvm_rows *given, int6
     return uses;
 }
 
-void number_features(refsvm_kernel *kernel, const refsvm_rows *given, int64_t stored) {
+void number_features(refsvm_kernel *kernel, const refsvm_rows *given, int64_t stored, Team *team) {
     Arena temporary = {0};
-    int64_t *uses = count_uses(kernel, given, stored, &temporary);
+    int64_t *uses = count_uses(kernel, given, stored, team, &temporary);
     kernel->id_of = arena_take(&kernel->arena, kernel->columns, sizeof(int32_t));
     if (uses && kernel->id_of) {
-        int64_t common = given->count / (knob(NULL,0), knob("COMMON", 12)) + 1;
+        int64_t common = given->count / COMMON_ONE_ROW_IN + 1;
         for (;; common *= 2) {
             kernel->depth = 0;
             for (int64_t c = 0; c < kernel->columns; c++) kernel->depth += uses[c] >= common;
@@ -77,7 +83,8 @@ static int64_t read_vector(const refsvm_kernel *kernel, const refsvm_rows *given
     int64_t first, end, nonzero = 0, common = 0, rare = 0;
     row_span(kernel, given, i, &first, &end);
     for (int64_t e = first; e < end; e++) {
-        spare[nonzero] = (Entry){given->starts ? given->columns[e] : (int32_t)(e - first), given->values[e]};
+        spare[nonzero] =
+            (Entry){given->starts ? given->columns[e] : (int32_t)(e - first), given->values[e]};
         nonzero += given->values[e] != 0;
     }
     double own = 0;
@@ -106,7 +113,8 @@ static int64_t read_substrings(const refsvm_kernel *kernel, const refsvm_rows *g
     row_span(kernel, given, i, &first, &end);
     for (int64_t e = first; e < end; e++) {
         int32_t id = feature_id(kernel, given->columns + e);
-        if (id < 0) id = (int32_t)kernel->features + vocabulary_add(novel, given->columns + e, arena);
+        if (id < 0)
+            id = (int32_t)kernel->features + vocabulary_add(novel, given->columns + e, arena);
         out[e - first] = (Entry){id, 1};
     }
     qsort(out, (size_t)(end - first), sizeof *out, by_id);
@@ -122,7 +130,7 @@ static int64_t read_substrings(const refsvm_kernel *kernel, const refsvm_rows *g
     return known;
 }
 
-void store_sparse(const refsvm_kernel *kernel, const refsvm_rows *given, int64_t stored,
+void store_sparse(const refsvm_kernel *kernel, const refsvm_rows *given, int64_t stored, Team *team,
                   Arena *arena, Rows *rows) {
     Entry *entries = arena_take(arena, stored + 1, sizeof *entries);
     int64_t *starts = arena_take_zeros(arena, rows->count + 1, sizeof *starts);
@@ -131,7 +139,8 @@ void store_sparse(const refsvm_kernel *kernel, const refsvm_rows *given, int64_t
     rows->starts = starts;
     Vocabulary novel = {.words = kernel->spec.length};
     Scratch spare = {0};
-    for (int64_t i = 0, first, end; i < rows->count && !arena->failed; i++) {
+    for (int64_t i = 0, first, end; i < rows->count && !arena->failed && !is_stopped(kernel, team);
+         i++) {
         Entry *out = entries + starts[i];
         int64_t count = 0, common = 0;
         row_span(kernel, given, i, &first, &end);
@@ -145,10 +154,13 @@ void store_sparse(const refsvm_kernel *kernel, const refsvm_rows *given, int64_t
     }
 }
 
-double exact_distance(const refsvm_kernel *kernel, int64_t source, const Rows *rows, int64_t target) {
+double exact_distance(const refsvm_kernel *kernel, int64_t source, const Rows *rows,
+                      int64_t target) {
     const Rows *own = &kernel->rows;
-    const Entry *x = own->entries + own->starts[source], *x_end = own->entries + own->starts[source + 1];
-    const Entry *z = rows->entries + rows->starts[target], *z_end = rows->entries + rows->starts[target + 1];
+    const Entry *x = own->entries + own->starts[source],
+                *x_end = own->entries + own->starts[source + 1];
+    const Entry *z = rows->entries + rows->starts[target],
+                *z_end = rows->entries + rows->starts[target + 1];
     double sum = rows->unseen[target];
     while (x < x_end || z < z_end) {
         bool in_x = z == z_end || (x < x_end && x->id <= z->id);

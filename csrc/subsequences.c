@@ -52,9 +52,13 @@ static double compare_with_itself(const refsvm_kernel *kernel, const Rows *rows,
                                   Pack *pack) {
     double one = 1, sums[WIDEST_PANEL] = {0}, *out = sums;
     int32_t only = 0;
-    refsvm_kernel alone = {.simd = kernel->simd, .spec = kernel->spec, .formula.input = SUBSEQUENCES,
-                           .rows = {1, .symbols = rows->symbols, .starts = rows->starts + i, .own = &one}};
-    if (pack_targets(pack, &alone, &alone.rows, &only, 1)) alone.simd->strip(&alone, pack, &only, 1, &out);
+    refsvm_kernel alone = {
+        .simd = kernel->simd,
+        .spec = kernel->spec,
+        .formula.input = SUBSEQUENCES,
+        .rows = {1, .symbols = rows->symbols, .starts = rows->starts + i, .own = &one}};
+    if (pack_targets(pack, &alone, &alone.rows, &only, 1))
+        alone.simd->strip(&alone, pack, &only, 1, &out);
     return sums[0];
 }
 
@@ -78,7 +82,8 @@ static void measure_string(void *context, int64_t i, int worker_index) {
     if (!isfinite(sum)) team_fail(&job->engine->team, REFSVM_OVERFLOW);
 
     double own = sum > 0 ? 1 / sqrt(sum) : 0;
-    rows->own[i] = own = kernel->spec.normalize ? own : pow(kernel->spec.decay, kernel->spec.length);
+    rows->own[i] = own =
+        kernel->spec.normalize ? own : pow(kernel->spec.decay, kernel->spec.length);
     for (int64_t p = 0; listed && p < patterns; p++) listed[p] *= own;
     if (job->diagonal) job->diagonal[i] = sum * (own * own);
 }

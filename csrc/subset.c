@@ -11,10 +11,14 @@ Subset *subset_create(Solver *solver, int64_t capacity) {
     double *reals = arena_take(arena, padded * (4 + 2 * solver->groups), sizeof *reals);
     int32_t *integers = arena_take(arena, 3 * (padded + 1), sizeof *integers);
     if (!engine_is_running(&solver->engine)) return NULL;
-    *subset = (Subset){.rows = integers, .origin = integers + padded,
-                       .group = (uint8_t *)(integers + 2 * padded + 1), .beta = reals,
-                       .g = reals + padded, .lower = reals + 2 * padded,
-                       .upper = reals + 3 * padded, .capacity = capacity};
+    *subset = (Subset){.rows = integers,
+                       .origin = integers + padded,
+                       .group = (uint8_t *)(integers + 2 * padded + 1),
+                       .beta = reals,
+                       .g = reals + padded,
+                       .lower = reals + 2 * padded,
+                       .upper = reals + 3 * padded,
+                       .capacity = capacity};
     for (int group = 0; group < solver->groups; group++) {
         subset->rise[group] = reals + (4 + 2 * group) * padded;
         subset->fall[group] = subset->rise[group] + padded;
@@ -23,7 +27,8 @@ Subset *subset_create(Solver *solver, int64_t capacity) {
 }
 
 void subset_mark(Subset *subset, int64_t v) {
-    static const double BARRED[] = {INFINITY, 0}; /* a look-up, since a branch would be a coin toss */
+    static const double BARRED[] = {INFINITY,
+                                    0}; /* a look-up, since a branch would be a coin toss */
     subset->rise[subset->group[v]][v] = -BARRED[subset->beta[v] < subset->upper[v]];
     subset->fall[subset->group[v]][v] = BARRED[subset->beta[v] > subset->lower[v]];
 }
@@ -62,7 +67,8 @@ double subset_rounding(Solver *solver, const Subset *subset) {
     double sum = 0, largest = 0;
     for (int64_t v = 0; v < subset->count; v++) {
         double net = subset->beta[v]; /* the two variables of a row in regression enter as one */
-        if (v + 1 < subset->count && subset->rows[v + 1] == subset->rows[v]) net += subset->beta[++v];
+        if (v + 1 < subset->count && subset->rows[v + 1] == subset->rows[v])
+            net += subset->beta[++v];
         double term = fabs(net) * magnitude[subset->rows[v]];
         sum += term;
         largest = MAX(largest, term);

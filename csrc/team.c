@@ -7,7 +7,8 @@
 enum {
     CYCLES_TO_START_A_THREAD = 400000, /* less work than this does not pay for the start */
     CYCLES_FOR_A_THREAD = 10000,       /* ... or, once it runs, for the hand-over */
-    SPINS = 200000, YIELDS = 2000      /* before sleep, since waking takes as long as a small job */
+    SPINS = 200000,
+    YIELDS = 2000 /* before sleep, since waking takes as long as a small job */
 };
 
 static double now(void) {
@@ -51,7 +52,8 @@ static int64_t take_tasks(Team *team, int worker) {
 static void *serve(void *argument) {
     Team *team = argument;
     int worker = ++team->named;
-    for (int64_t next; (next = take_tasks(team, worker)) >= 0;) wait_until(team, &team->posted, next + 1);
+    for (int64_t next; (next = take_tasks(team, worker)) >= 0;)
+        wait_until(team, &team->posted, next + 1);
     return NULL;
 }
 
@@ -64,8 +66,8 @@ static void post(Team *team, Task *task, void *context, int64_t count) {
 }
 
 void team_begin(Team *team, const refsvm_run *run, Arena *arena) {
-    *team = (Team){.size = 1, .lock = PTHREAD_MUTEX_INITIALIZER,
-                   .changed = PTHREAD_COND_INITIALIZER};
+    *team =
+        (Team){.size = 1, .lock = PTHREAD_MUTEX_INITIALIZER, .changed = PTHREAD_COND_INITIALIZER};
     if (!run) return;
     team->size = MAX(run->threads, 1);
     team->control = run->control;

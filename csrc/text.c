@@ -55,7 +55,8 @@ static bool read_number(Cursor *cursor, double *number) {
     const char *first = cursor->at;
     uint64_t mantissa = 0;
     int64_t digits = 0, exponent = 0;
-    for (; is_digit(peek(cursor)); digits++) mantissa = 10 * mantissa + (uint64_t)(*cursor->at++ - '0');
+    for (; is_digit(peek(cursor)); digits++)
+        mantissa = 10 * mantissa + (uint64_t)(*cursor->at++ - '0');
     if (accept(cursor, '.'))
         for (; is_digit(peek(cursor)); digits++, exponent--)
             mantissa = 10 * mantissa + (uint64_t)(*cursor->at++ - '0');
@@ -93,7 +94,8 @@ static const char *read_row(Cursor *cursor, int leading, refsvm_tokens *out, con
         next_token(cursor);
         *token = cursor->at;
         if (!read_number(cursor, &out->labels[out->rows * leading + i]))
-            return leading == 1 ? "the label is not a finite number" : "a finite number should stand here";
+            return leading == 1 ? "the label is not a finite number"
+                                : "a finite number should stand here";
     }
     while (next_token(cursor)) {
         *token = cursor->at;
@@ -101,7 +103,8 @@ static const char *read_row(Cursor *cursor, int leading, refsvm_tokens *out, con
         cursor->at += is_query_id ? 4 : 0;
         int64_t index = read_digits(cursor);
         if (is_query_id && index >= 0 && ends_token(peek(cursor))) continue;
-        if (is_query_id || index < 0 || !accept(cursor, ':')) return "it is not of the form index:value";
+        if (is_query_id || index < 0 || !accept(cursor, ':'))
+            return "it is not of the form index:value";
         if (index >= INT32_MAX) return "the index is past the limit of 2,147,483,646";
         if (entries == out->max_entries) return "there are more values than room for them";
         if (!read_number(cursor, &out->values[entries])) return "the value is not a finite number";

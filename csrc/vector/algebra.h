@@ -3,11 +3,11 @@
 INLINE void combine_vectors(double *out, double *const *rows, const double *weights, int64_t count,
                             int64_t first, int vectors) {
     Vector sum[8];
-    UNROLLED for (int v = 0; v < vectors; v++) sum[v] = load(out + first + v * LANES);
+    UNROLLED (v, vectors) sum[v] = load(out + first + v * LANES);
     for (int64_t r = 0; r < count; r++)
-        UNROLLED for (int v = 0; v < vectors; v++)
+        UNROLLED (v, vectors)
             sum[v] = fused(splat(weights[r]), load(rows[r] + first + v * LANES), sum[v]);
-    UNROLLED for (int v = 0; v < vectors; v++) store(out + first + v * LANES, sum[v]);
+    UNROLLED (v, vectors) store(out + first + v * LANES, sum[v]);
 }
 
 TARGET static void combine(double *out, double *const *rows, const double *weights, int64_t count,
@@ -16,7 +16,8 @@ TARGET static void combine(double *out, double *const *rows, const double *weigh
         combine_vectors(out, rows, weights, count, first, 8);
     for (; first + 4 * LANES <= end; first += 4 * LANES)
         combine_vectors(out, rows, weights, count, first, 4);
-    for (; first + LANES <= end; first += LANES) combine_vectors(out, rows, weights, count, first, 1);
+    for (; first + LANES <= end; first += LANES)
+        combine_vectors(out, rows, weights, count, first, 1);
     for (; first < end; first++)
         for (int64_t r = 0; r < count; r++)
             out[first] = fused_scalar(weights[r], rows[r][first], out[first]);
@@ -44,7 +45,8 @@ TARGET static double dot(const double *x, const double *y, int64_t count) {
         odd = fused(load(x + k + LANES), load(y + k + LANES), odd);
     }
     double sum = 0;
-    if (k) UNROLLED for (int lane = 0; lane < LANES; lane++) sum += (even + odd)[lane];
+    if (k)
+        UNROLLED (lane, LANES) sum += (even + odd)[lane];
     for (; k < count; k++) sum += x[k] * y[k];
     return sum;
 }

@@ -18,7 +18,7 @@ INLINE Vector add_term(Term term, Vector x, Vector z, Vector sum) {
 INLINE void finish_vectors(Finish finish, const refsvm_kernel_spec *spec, double *sums,
                            double source_own, const double *target_own, double factor, int count) {
     Vector x[8], scale[8];
-    UNROLLED for (int v = 0; v < count; v++) {
+    UNROLLED (v, count) {
         x[v] = load(sums + v * LANES);
         if (finish == EXP_OF_DISTANCE || finish == MINUS_DISTANCE) {
             Vector own = source_own + load(target_own + v * LANES);
@@ -30,40 +30,39 @@ INLINE void finish_vectors(Finish finish, const refsvm_kernel_spec *spec, double
     switch (finish) {
     case AS_IS: return;
     case MINUS_DISTANCE:
-        UNROLLED for (int v = 0; v < count; v++) x[v] = -x[v];
+        UNROLLED (v, count) x[v] = -x[v];
         break;
     case EXP_OF_DISTANCE:
-        UNROLLED for (int v = 0; v < count; v++)
-            x[v] = larger(x[v] * (-LOG2_E * spec->gamma), splat(-1023));
+        UNROLLED (v, count) x[v] = larger(x[v] * (-LOG2_E * spec->gamma), splat(-1023));
         split_exp2(x, scale, count);
-        UNROLLED for (int v = 0; v < count; v++) x[v] = fused(scale[v], x[v], scale[v]);
+        UNROLLED (v, count) x[v] = fused(scale[v], x[v], scale[v]);
         break;
     case TANH: /* tanh x = e / (e + 2) with e = exp(2 x) - 1, which keeps a small x exact */
-        UNROLLED for (int v = 0; v < count; v++)
-            x[v] = smaller(splat(100), larger(splat(-100), x[v] * (2 * LOG2_E)));
+        UNROLLED (v, count) x[v] = smaller(splat(100), larger(splat(-100), x[v] * (2 * LOG2_E)));
         split_exp2(x, scale, count);
-        UNROLLED for (int v = 0; v < count; v++) {
+        UNROLLED (v, count) {
             Vector e = fused(scale[v], x[v], scale[v] - 1);
             x[v] = e / (e + 2);
         }
         break;
     case POWER: /* by repeated squaring */
-        UNROLLED for (int v = 0; v < count; v++) scale[v] = x[v], x[v] = splat(1);
+        UNROLLED (v, count) scale[v] = x[v], x[v] = splat(1);
         for (int degree = spec->degree; degree; degree /= 2)
-            UNROLLED for (int v = 0; v < count; v++) {
+            UNROLLED (v, count) {
                 if (degree % 2) x[v] *= scale[v];
                 scale[v] *= scale[v];
             }
         break;
     }
-    UNROLLED for (int v = 0; v < count; v++) store(sums + v * LANES, x[v]);
+    UNROLLED (v, count) store(sums + v * LANES, x[v]);
 }
 
 INLINE void finish_as(Finish finish, refsvm_kernel_spec spec, double *sums, double source_own,
                       const double *target_own, double factor, int64_t count) {
     int64_t t = 0;
     for (; t + 2 * PANEL <= count; t += 2 * PANEL)
-        finish_vectors(finish, &spec, sums + t, source_own, target_own + t, factor, 2 * TILE_VECTORS);
+        finish_vectors(finish, &spec, sums + t, source_own, target_own + t, factor,
+                       2 * TILE_VECTORS);
     for (; t < count; t += LANES)
         finish_vectors(finish, &spec, sums + t, source_own, target_own + t, factor, 1);
 }

@@ -7,6 +7,7 @@
  */
 INLINE void subsequence_tile(const refsvm_kernel *kernel, const Pack *pack, const int32_t *source,
                              int64_t source_length, int64_t first, int vectors, double *out) {
+    enum { LONG = 4096 }; /* from here on, one tile takes long enough to need polling */
     int levels = kernel->spec.length;
     int64_t depth = 0;
     for (int64_t t = first; t < MIN(first + PANEL, pack->count); t++) {
@@ -18,12 +19,12 @@ INLINE void subsequence_tile(const refsvm_kernel *kernel, const Pack *pack, cons
     for (int64_t cell = 0; cell < levels * stride; cell++) pack->table[cell] = cell < stride;
 
     Vector decay = splat(kernel->spec.decay), total[TILE_VECTORS] = {0};
-    for (int64_t i = 0; i < source_length && (i % 64 < 63 || !team_should_stop(pack->team)); i++)
+    for (int64_t i = 0; i < source_length && (stride < LONG || !team_should_stop(pack->team)); i++)
         for (int level = levels; level >= 1; level--) {
             Vector symbol = splat(source[i]), along[TILE_VECTORS] = {0};
             double *shorter = pack->table + (level - 1) * stride;
             for (int64_t j = 0; j < depth; j++)
-                UNROLLED for (int v = 0; v < vectors; v++) {
+                UNROLLED (v, vectors) {
                     int64_t cell = j * PANEL + v * LANES;
                     Mask match = (Mask)(symbol == load(symbols + cell));
                     Vector ending = (Vector)(match & (Mask)load(shorter + cell));
@@ -36,14 +37,15 @@ INLINE void subsequence_tile(const refsvm_kernel *kernel, const Pack *pack, cons
                     store(B, fused(decay, load(B), along[v]));
                 }
         }
-    UNROLLED for (int v = 0; v < vectors; v++) store(out + first + v * LANES, total[v]);
+    UNROLLED (v, vectors) store(out + first + v * LANES, total[v]);
 }
 
 TARGET static void subsequence_row(const refsvm_kernel *kernel, const Pack *pack,
                                    const int32_t *source, int64_t length, double *out) {
     if (pack->padded == LANES) subsequence_tile(kernel, pack, source, length, 0, 1, out);
-    else for (int64_t first = 0; first < pack->padded; first += PANEL)
-        subsequence_tile(kernel, pack, source, length, first, TILE_VECTORS, out);
+    else
+        for (int64_t first = 0; first < pack->padded; first += PANEL)
+            subsequence_tile(kernel, pack, source, length, first, TILE_VECTORS, out);
 }
 
 TARGET static void subsequence_strip(const refsvm_kernel *kernel, const Pack *pack,

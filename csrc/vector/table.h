@@ -1,5 +1,5 @@
-/* One instruction set's table. The file that includes this defines LANES, TILE_VECTORS (in a panel),
- * TARGET, the table's name and three operations that C has no operator for. */
+/* One instruction set's table. The file that includes this defines LANES, TILE_VECTORS (in a
+ * panel), TARGET, the table's name and three operations that C has no operator for. */
 #include "vector.h"
 
 #include "algebra.h"

@@ -3,17 +3,16 @@
 INLINE void dense_tile(Term term, const double *const *x, int sources, const double *panel,
                        int vectors, int64_t depth, double *const *out, int64_t first) {
     Vector sum[STRIP][TILE_VECTORS], z[TILE_VECTORS];
-    UNROLLED for (int s = 0; s < sources; s++)
-        UNROLLED for (int v = 0; v < vectors; v++) sum[s][v] = splat(0);
+    UNROLLED (s, sources)
+        UNROLLED (v, vectors) sum[s][v] = splat(0);
     for (int64_t k = 0; k < depth; k++) {
-        UNROLLED for (int v = 0; v < vectors; v++) z[v] = load(panel + k * PANEL + v * LANES);
-        UNROLLED for (int s = 0; s < sources; s++)
-            UNROLLED for (int v = 0; v < vectors; v++)
-                sum[s][v] = add_term(term, splat(x[s][k]), z[v], sum[s][v]);
+        UNROLLED (v, vectors) z[v] = load(panel + k * PANEL + v * LANES);
+        UNROLLED (s, sources)
+            UNROLLED (v, vectors) sum[s][v] = add_term(term, splat(x[s][k]), z[v], sum[s][v]);
     }
-    UNROLLED for (int s = 0; s < sources; s++) {
+    UNROLLED (s, sources) {
         double *row = out[s] + first;
-        UNROLLED for (int v = 0; v < vectors; v++) store(row + v * LANES, sum[s][v]);
+        UNROLLED (v, vectors) store(row + v * LANES, sum[s][v]);
     }
 }
 
@@ -40,23 +39,26 @@ INLINE void dense_sums(Term term, const Rows *rows, const Pack *pack, const int3
 INLINE void sparse_tile(Term term, const Entry *entry, const Entry *end, const double *panels,
                         int vectors, int64_t depth, double *out) {
     Vector sum[2 * TILE_VECTORS];
-    UNROLLED for (int v = 0; v < vectors; v++) sum[v] = splat(0);
+    UNROLLED (v, vectors) sum[v] = splat(0);
     for (; entry < end; entry++)
-        UNROLLED for (int v = 0; v < vectors; v++) {
-            const double *z = panels + (v / TILE_VECTORS * depth + entry->id) * PANEL + v % TILE_VECTORS * LANES;
+        UNROLLED (v, vectors) {
+            const double *z =
+                panels + (v / TILE_VECTORS * depth + entry->id) * PANEL + v % TILE_VECTORS * LANES;
             sum[v] = add_term(term, splat(entry->value), load(z), sum[v]);
         }
-    UNROLLED for (int v = 0; v < vectors; v++) store(out + v * LANES, sum[v]);
+    UNROLLED (v, vectors) store(out + v * LANES, sum[v]);
 }
 
-INLINE void sparse_sums(Term term, const Rows *rows, const Pack *pack, int64_t source, double *out) {
+INLINE void sparse_sums(Term term, const Rows *rows, const Pack *pack, int64_t source,
+                        double *out) {
     const Entry *common = rows->entries + rows->starts[source];
     const Entry *rare = rows->entries + rows->rare_starts[source];
     int64_t t = 0, depth = pack->depth, padded = pack->padded;
     for (; t + 2 * PANEL <= padded; t += 2 * PANEL)
         sparse_tile(term, common, rare, pack->panels + t * depth, 2 * TILE_VECTORS, depth, out + t);
     if (padded == LANES) sparse_tile(term, common, rare, pack->panels, 1, depth, out);
-    else if (t < padded) sparse_tile(term, common, rare, pack->panels + t * depth, TILE_VECTORS, depth, out + t);
+    else if (t < padded)
+        sparse_tile(term, common, rare, pack->panels + t * depth, TILE_VECTORS, depth, out + t);
 
     for (const Entry *end = rows->entries + rows->starts[source + 1]; rare < end; rare++) {
         List list = pack->lists[rare->id];
@@ -70,7 +72,8 @@ INLINE void sparse_sums(Term term, const Rows *rows, const Pack *pack, int64_t s
 INLINE void sums(Term term, const Rows *rows, const Pack *pack, const int32_t *sources, int count,
                  double *const *out) {
     if (!rows->entries) dense_sums(term, rows, pack, sources, count, out);
-    else for (int s = 0; s < count; s++) sparse_sums(term, rows, pack, sources[s], out[s]);
+    else
+        for (int s = 0; s < count; s++) sparse_sums(term, rows, pack, sources[s], out[s]);
 }
 
 /* Long sparse rows: the distance of a near pair is summed again, term by term. */

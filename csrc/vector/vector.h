@@ -10,7 +10,7 @@ typedef uint64_t Mask __attribute__((vector_size(8 * LANES)));
 
 #define PANEL (TILE_VECTORS * LANES)
 #define INLINE TARGET __attribute__((always_inline)) static inline
-#define UNROLLED _Pragma("GCC unroll 16")
+#define UNROLLED(i, count) _Pragma("GCC unroll 16") for (int i = 0; i < (count); i++)
 
 INLINE Vector splat(double x) { return x - (Vector){0}; }
 
@@ -39,20 +39,20 @@ INLINE double fused_scalar(double a, double b, double c) {
  * that their chains of multiply-adds overlap. */
 INLINE void split_exp2(Vector *x, Vector *scale, int count) {
     /* Chebyshev's fit of (2^r - 1) / r for |r| <= 1/2; 2^r is then right to 5e-16. */
-    static const double FIT[] = {
-        7.070977866508138e-09,  1.0205905413765595e-07, 1.3215451633221434e-06,
-        1.5252672924850737e-05, 0.00015403530424776529, 0.0013333558200794592,
-        0.009618129107618665,   0.05550410866465167,    0.24022650695910075,
-        0.6931471805599462};
+    static const double FIT[] = {7.070977866508138e-09,  1.0205905413765595e-07,
+                                 1.3215451633221434e-06, 1.5252672924850737e-05,
+                                 0.00015403530424776529, 0.0013333558200794592,
+                                 0.009618129107618665,   0.05550410866465167,
+                                 0.24022650695910075,    0.6931471805599462};
     const double shifter = 0x1.8p52 + 1023; /* adding it leaves round(x) + 1023 in the low bits */
     Vector sum[8];
-    UNROLLED for (int v = 0; v < count; v++) {
+    UNROLLED (v, count) {
         Vector shifted = x[v] + shifter;
         x[v] -= shifted - shifter;
         scale[v] = (Vector)((Mask)shifted << 52);
         sum[v] = splat(FIT[0]);
     }
-    UNROLLED for (int power = 1; power < 10; power++)
-        UNROLLED for (int v = 0; v < count; v++) sum[v] = fused(sum[v], x[v], splat(FIT[power]));
-    UNROLLED for (int v = 0; v < count; v++) x[v] *= sum[v];
+    UNROLLED (power, 9)
+        UNROLLED (v, count) sum[v] = fused(sum[v], x[v], splat(FIT[power + 1]));
+    UNROLLED (v, count) x[v] *= sum[v];
 }

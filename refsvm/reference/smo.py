@@ -34,7 +34,8 @@ def solve(kernel: Kernel, problem: Problem, settings: Settings) -> Solution:
     def column(i: int) -> Floats:
         return kernel.block(rows, rows[i : i + 1], settings)[:, 0]
 
-    diagonal = np.array([kernel.block(row, row, settings).item() for row in rows[:, None]])
+    pieces = np.array_split(rows, len(rows) // 16 + 1)
+    diagonal = np.concatenate([kernel.block(piece, piece, settings).diagonal() for piece in pieces])
     beta = problem.start.copy()
     g, rounding = compute_gradient(problem, beta, column)
     iterations, g_is_fresh = 0, True
