@@ -14,7 +14,10 @@ if TYPE_CHECKING:
         ConvergenceWarning,
         DataWarning,
         InputError,
+        KernelOverflowError,
+        MissingExtraError,
         RefsvmError,
+        RefsvmWarning,
         UnsolvableError,
     )
     from refsvm.records.kernels import Spectrum, Subsequence
@@ -35,7 +38,8 @@ _NAMES = {
     "io.data_files": ("read_data",),
     "preprocessing.components": ("pca",),
     "records.errors": (
-        "ConvergenceWarning", "DataWarning", "InputError", "RefsvmError", "UnsolvableError"
+        "ConvergenceWarning", "DataWarning", "InputError", "KernelOverflowError",
+        "MissingExtraError", "RefsvmError", "RefsvmWarning", "UnsolvableError",
     ),
     "records.kernels": ("Spectrum", "Subsequence"),
     "selection.grid": ("grid_search", "powers_of_two"),
@@ -48,6 +52,8 @@ _HOMES = {name: module for module, names in _NAMES.items() for name in names}
 
 
 def __getattr__(name: str) -> Any:
+    if name == "__all__":
+        return __dir__()
     if name in _MODULES:
         return import_module(f"refsvm.{name}")
     if name not in _HOMES:
@@ -57,4 +63,8 @@ def __getattr__(name: str) -> Any:
 
 
 def __dir__() -> list[str]:
-    return sorted([*_MODULES, *_HOMES])
+    """`help` and `import *` load every name listed here, so those that need an extra may not be."""
+    from importlib.util import find_spec
+
+    absent = () if find_spec("sklearn") else _NAMES["estimators"]
+    return sorted({*_MODULES, *_HOMES}.difference(absent))

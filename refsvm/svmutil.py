@@ -8,7 +8,7 @@ import numpy as np
 
 from refsvm.core.dataset import check_y
 from refsvm.core.log import training_log
-from refsvm.core.model import Model, load_model
+from refsvm.core.model import Model, load_model, predict_as_libsvm
 from refsvm.core.prediction import predictions
 from refsvm.core.training import train
 from refsvm.io import libsvm_results as results
@@ -213,11 +213,11 @@ def svm_predict(
     truth = svm_problem(y if len(y) else np.zeros(len(rows)), rows).y
     X = kernel_matrix(rows) if is_kernel else rows
     if arguments.probability:
-        predicted, probabilities = results.predict_as_libsvm(model, X, probability=True)
+        predicted, probabilities = predict_as_libsvm(model, X, probability=True)
         values = np.empty((len(X), 0)) if probabilities is None else probabilities
     else:
         values = model.decision_function(X).reshape(len(X), len(model.machine.rho))
-        predicted = predictions(values, model.parameters.svm_type, model.classes)
+        predicted = predictions(values, model.parameters.svm_type, model.classes, None, "libsvm")
         values = values * libsvm_signs(model.classes) if values.size else np.ones((len(X), 1))
     metrics = evaluations(truth, predicted)
     if not arguments.quiet:

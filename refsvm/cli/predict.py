@@ -11,15 +11,10 @@ from numpy.typing import NDArray
 from refsvm.cli import SUCCESS
 from refsvm.cli.data_options import add_query_options, load_queries
 from refsvm.cli.output import check_outputs, report, say
-from refsvm.core.model import load_model
+from refsvm.core.model import load_model, predict_as_libsvm
 from refsvm.io.libsvm_data import format_numbers
 from refsvm.io.libsvm_flags import UsageError, switch, whole
-from refsvm.io.libsvm_results import (
-    evaluate,
-    predict_as_libsvm,
-    prediction_lines,
-    probability_notice,
-)
+from refsvm.io.libsvm_results import evaluate, prediction_lines, probability_notice
 from refsvm.io.streams import atomic_write
 from refsvm.records.arrays import Floats, Labels
 from refsvm.records.parameters import Execution

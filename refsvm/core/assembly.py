@@ -25,6 +25,11 @@ def assemble(prepared: Prepared, solutions: Sequence[BinarySolution]) -> Machine
 def join_solutions(solutions: Sequence[BinarySolution]) -> tuple[Integers, SparseRows, Floats]:
     """The union of the support rows, their coefficients in each machine, and each machine's rho."""
     rho = np.array([solution.rho for solution in solutions])
+    if len(solutions) == 1:  # the common case, in a quarter of the time
+        entries = np.flatnonzero(solutions[0].coef)
+        columns, starts = np.zeros(len(entries), np.int32), np.arange(len(entries) + 1)
+        coef = SparseRows(solutions[0].coef[entries], columns, starts, 1)
+        return solutions[0].rows[entries].astype(np.intp), coef, rho
     values = np.concatenate([solution.coef for solution in solutions])
     entries = np.flatnonzero(values)
     rows = np.concatenate([solution.rows for solution in solutions])[entries]

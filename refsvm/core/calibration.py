@@ -1,19 +1,19 @@
 """Fit what `probability=True` adds to a model."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from contextlib import suppress
 
 import numpy as np
 
 from refsvm.core.assembly import decisions_at
-from refsvm.core.formulations import formulate
+from refsvm.core.formulations import restrict
 from refsvm.core.preparation import Prepared
 from refsvm.core.probability import logistic
-from refsvm.core.solving import Solved, solve
+from refsvm.core.solving import Solved, run_solves, solve_dual
 from refsvm.records.arrays import Floats, Integers, Mask
 from refsvm.records.errors import UnsolvableError
 from refsvm.records.fitted import Calibration, DensityMarks, LaplaceNoise, Sigmoids
-from refsvm.records.problem import Kernel
+from refsvm.records.problem import Kernel, Status
 from refsvm.records.settings import Settings
 
 FOLDS = 5
@@ -23,20 +23,26 @@ LEAST_SLOPE = 1e-6  # the probability must rise with f, however the folds fell
 def calibrate(
     kernel: Kernel, prepared: Prepared, solved: Sequence[Solved], settings: Settings
 ) -> Calibration:
+    return calibrate_and_report(kernel, prepared, solved, settings)[0]
+
+
+def calibrate_and_report(
+    kernel: Kernel, prepared: Prepared, solved: Sequence[Solved], settings: Settings
+) -> tuple[Calibration, list[Status]]:
+    """The calibration, and how each of the refits behind it ended."""
     weights = prepared.weights
     if prepared.parameters.svm_type == "one_class":
         rows = solved[0].dual.rows
-        values = decisions_at(kernel, rows, [solved[0].solution], settings)[:, 0]
-        return _density_marks(values, weights[rows])
-    held_out = _held_out_decisions(kernel, prepared, solved, settings)
+        return _density_marks(_decisions(kernel, rows, solved[0], settings), weights[rows]), []
+    held_out, statuses = _held_out_decisions(kernel, prepared, solved, settings)
     if prepared.parameters.is_regressor:
         rows = solved[0].dual.rows
-        return _laplace_noise(prepared.y[rows] - held_out[0], weights[rows])
+        return _laplace_noise(prepared.y[rows] - held_out[0], weights[rows]), statuses
     fits = [
         _platt(values, each.dual.problem.upper > 0, weights[each.dual.rows])
         for values, each in zip(held_out, solved, strict=True)
     ]
-    return Sigmoids(*np.array(fits).T.copy())
+    return Sigmoids(*np.array(fits).T.copy()), statuses
 
 
 def deal_folds(codes: Integers, count: int, seed: int) -> Integers:
@@ -49,7 +55,7 @@ def deal_folds(codes: Integers, count: int, seed: int) -> Integers:
 
 def _held_out_decisions(
     kernel: Kernel, prepared: Prepared, solved: Sequence[Solved], settings: Settings
-) -> list[Floats]:
+) -> tuple[list[Floats], list[Status]]:
     """For each machine, the value of each of its rows from a fit that did not see that row."""
     parameters, used = prepared.parameters, np.flatnonzero(prepared.weights)
     codes = prepared.codes[used]
@@ -57,19 +63,25 @@ def _held_out_decisions(
     folds[used] = deal_folds(codes, FOLDS, parameters.seed)
     is_alone = np.zeros(len(folds), dtype=bool)  # a class's only row cannot be held out
     is_alone[used] = np.bincount(codes)[codes] == 1
-    result = [np.empty(len(each.dual.rows)) for each in solved]
-    for fold in range(min(FOLDS, len(used))):
-        weights = np.where((folds == fold) & ~is_alone, 0, prepared.weights)
-        try:
-            duals = formulate(replace(prepared, weights=weights))
-            refits = solve(kernel, duals, parameters, settings, previous=solved)
-        except UnsolvableError:  # nu is at a limit that this fold's class sizes do not reach
-            refits = list(solved)
-        for values, each, refit in zip(result, solved, refits, strict=True):
-            held = folds[each.dual.rows] == fold
-            rows = each.dual.rows[held]
-            values[held] = decisions_at(kernel, rows, [refit.solution], settings)[:, 0]
-    return result
+    values = [np.empty(len(each.dual.rows)) for each in solved]
+
+    def refit(index: int, share: Settings) -> Status:
+        pair, fold = divmod(index, FOLDS)
+        fit, rows = solved[pair], solved[pair].dual.rows
+        held = folds[rows] == fold
+        kept = ~held | is_alone[rows]
+        if not kept.all():
+            with suppress(UnsolvableError):  # nu may be at a limit that these rows do not reach
+                fit = solve_dual(kernel, restrict(fit.dual, kept, prepared), parameters, share, fit)
+        values[pair][held] = _decisions(kernel, rows[held], fit, share)
+        return fit.raw.status
+
+    variables = (FOLDS - 1) * sum(map(len, values))
+    return values, run_solves(refit, FOLDS * len(solved), variables, settings)
+
+
+def _decisions(kernel: Kernel, rows: Integers, fit: Solved, settings: Settings) -> Floats:
+    return decisions_at(kernel, rows, [fit.solution], settings)[:, 0]
 
 
 def _platt(values: Floats, positive: Mask, weights: Floats) -> Floats:
@@ -99,7 +111,7 @@ def _platt(values: Floats, positive: Mask, weights: Floats) -> Floats:
         theta, current = theta - step, lowered
     if theta[0] < LEAST_SLOPE:
         theta = np.array([LEAST_SLOPE, flat[1]])
-    return theta / np.array([size, 1])
+    return np.array([theta[0] / size, theta[1]])
 
 
 def _laplace_noise(residuals: Floats, weights: Floats) -> LaplaceNoise:

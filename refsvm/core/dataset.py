@@ -6,13 +6,15 @@ from typing import Any
 import numpy as np
 
 from refsvm.core.features import check_features
-from refsvm.records.arrays import Floats, Integers, Labels
+from refsvm.preprocessing.conversion import as_array
+from refsvm.records.arrays import EPSILON, Floats, Integers, Labels
 from refsvm.records.errors import InputError
 from refsvm.records.limits import MAX_CLASSES
 from refsvm.records.parameters import Parameters
 from refsvm.records.table import Features
 
-SYMMETRY_SAMPLE = 32  # rows of a kernel matrix that are compared with their columns
+# So many rows of a kernel matrix, or so many entries if that is more, meet their mirror images.
+SYMMETRY_ROWS, SYMMETRY_ENTRIES = 32, 2**18
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,12 +39,12 @@ def check_dataset(X: Any, y: Any, sample_weight: Any, parameters: Parameters) ->
     if getattr(features, "shape", (count, 1))[1] == 0:
         raise InputError("X has no features")
     if parameters.kernel == "precomputed":
-        check_kernel_matrix(np.asarray(features))
+        features = check_kernel_matrix(np.asarray(features))
     weights = check_weights(sample_weight, count)
     y = np.ones(count) if parameters.svm_type == "one_class" else check_y(y, count, parameters)
     if not parameters.is_classifier:
         return Dataset(features, y, weights, np.empty(0), np.zeros(count, dtype=np.intp))
-    return Dataset(features, y, weights, *_order_classes(y, parameters.label_order))
+    return Dataset(features, y, weights, *_order_classes(y, weights, parameters.label_order))
 
 
 def check_y(y: Any, count: int, parameters: Parameters) -> Labels:
@@ -65,23 +67,32 @@ def check_weights(sample_weight: Any, count: int) -> Floats:
     return weights
 
 
-def check_kernel_matrix(K: Floats) -> None:
+def check_kernel_matrix(K: Floats) -> Floats:
+    """K, or its symmetric part if it is off by as little as float32 or a text file leaves."""
     if K.shape != (len(K), len(K)):
         raise InputError(f"the kernel matrix must have shape {(len(K), len(K))}, not {K.shape}")
-    step = -(-len(K) // SYMMETRY_SAMPLE)
+    step = -(-len(K) // max(SYMMETRY_ROWS, SYMMETRY_ENTRIES // len(K)))
     gaps = np.abs(K[::step] - K[:, ::step].T)
-    if gaps.max() > 1e-5 * np.abs(K[::step]).max():
+    gap, size = gaps.max(), np.abs(K[::step]).max()
+    if gap > 1e-5 * size:
         sampled, j = divmod(int(gaps.argmax()), len(K))
         i = sampled * step
         raise InputError(
             f"the kernel matrix must be symmetric, but [{i}, {j}] is {K[i, j]} "
             f"and [{j}, {i}] is {K[j, i]}"
         )
+    if gap <= 256 * EPSILON * size:
+        return K
+    symmetric: Floats = K + K.T
+    symmetric /= 2
+    return symmetric
 
 
 def _one_for_each_row(values: Any, count: int, name: str) -> Labels:
     try:
-        array = np.asarray(values)
+        array: Labels = as_array(values)
+        if array.dtype.kind == "U" and isinstance(values, list | tuple):
+            array = np.array(values, dtype=object)  # or a NaN among text would become "nan"
     except ValueError:
         raise InputError(f"{name} must hold one value for each row of X") from None
     if array.shape not in ((count,), (count, 1)):
@@ -91,10 +102,10 @@ def _one_for_each_row(values: Any, count: int, name: str) -> Labels:
 
 def _numbers(values: Labels, name: str) -> Floats:
     try:
-        if values.dtype.kind not in "biufOU":
+        if values.dtype.kind not in "biufOUT":
             raise TypeError(f"its type is {values.dtype}")
         numbers = values.astype(np.float64)
-    except (TypeError, ValueError) as error:
+    except (TypeError, ValueError, OverflowError) as error:
         raise InputError(f"{name} must hold real numbers: {error}") from None
     if not np.isfinite(numbers).all():
         row = np.isfinite(numbers).argmin()
@@ -111,18 +122,19 @@ def _labels(y: Labels) -> Labels:
         y = np.array(y.tolist())
     if y.dtype.kind in "biuUS":
         return y.astype(str) if y.dtype.kind == "S" else y
-    fractional = _numbers(y, "y") % 1 != 0
+    numbers = _numbers(y, "y")
+    fractional = numbers % 1 != 0
     if fractional.any():
         row = fractional.argmax()
         raise InputError(
             f"class labels are whole numbers or text, but y[{row}] is {y[row]}; "
             "for continuous targets use regression (svm_type='epsilon_svr')"
         )
-    return y
+    return numbers if y.dtype.kind == "O" else y
 
 
-def _order_classes(y: Labels, label_order: str) -> tuple[Labels, Integers]:
-    classes, first_rows, codes = np.unique(y, return_index=True, return_inverse=True)
+def _order_classes(y: Labels, weights: Floats, label_order: str) -> tuple[Labels, Integers]:
+    classes, codes = np.unique(y, return_inverse=True)
     if len(classes) > MAX_CLASSES:
         raise InputError(
             f"{len(classes):,} classes is past the limit of {MAX_CLASSES:,}; "
@@ -130,5 +142,6 @@ def _order_classes(y: Labels, label_order: str) -> tuple[Labels, Integers]:
         )
     if label_order == "sorted":
         return classes, codes
+    first_rows = np.unique(codes[np.argsort(weights == 0, kind="stable")], return_index=True)[1]
     order = np.array([1, 0]) if classes.tolist() == [-1, 1] else np.argsort(first_rows)
     return classes[order], np.argsort(order)[codes]

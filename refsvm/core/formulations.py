@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from refsvm.core.preparation import Prepared
-from refsvm.records.arrays import EPSILON, Floats, Integers
+from refsvm.records.arrays import EPSILON, Floats, Integers, Mask
 from refsvm.records.errors import UnsolvableError
 from refsvm.records.fitted import class_pairs
 from refsvm.records.parameters import Parameters
@@ -83,6 +83,7 @@ def formulate(prepared: Prepared) -> list[Dual]:
     parameters, weights, codes = prepared.parameters, prepared.weights, prepared.codes
     state = FORMULATIONS[parameters.svm_type]
     used = np.flatnonzero(weights).astype(np.int32)
+    _check_box(weights[used], parameters)
     if not parameters.is_classifier:
         return [Dual(state(used, prepared.y[used], weights[used], parameters), used)]
     labels = prepared.classes.tolist()
@@ -102,11 +103,30 @@ def formulate(prepared: Prepared) -> list[Dual]:
     return duals
 
 
+def restrict(dual: Dual, kept: Mask, prepared: Prepared) -> Dual:
+    """The same dual on some of its rows."""
+    parameters, rows = prepared.parameters, dual.rows[kept]
+    is_larger = dual.problem.upper > 0
+    y = np.where(is_larger[kept], 1.0, -1.0) if parameters.is_classifier else prepared.y[rows]
+    problem = FORMULATIONS[parameters.svm_type](rows, y, prepared.weights[rows], parameters)
+    return Dual(problem, rows, dual.name)
+
+
 def fill(amount: float, room: Floats) -> Floats:
     """Pour `amount` into the variables in turn, each up to its room."""
     left = amount - (np.cumsum(room) - room)
     crumb = 4 * EPSILON * amount  # rounding must not leave a variable just off its bound
     return np.where(left <= crumb, 0, np.where(left >= room - crumb, room, left))
+
+
+def _check_box(weights: Floats, parameters: Parameters) -> None:
+    """Each bound C w must be above 0 in float64, and their sum below infinity."""
+    has_C = parameters.svm_type not in ("nu_svc", "one_class") and math.isfinite(parameters.C)
+    C = float(parameters.C) if has_C else 1.0
+    least, most = C * float(weights.min()), C * float(weights.max())
+    if not (least > 1e-300 and most * len(weights) < 1e300):
+        what = "C times the weights" if has_C else "the weights"
+        raise UnsolvableError(f"{what}, from {least:g} to {most:g}, are too extreme for float64")
 
 
 def _signed_box(bounds: Floats) -> tuple[Floats, Floats]:

@@ -2,28 +2,33 @@
 
 import os
 from collections.abc import Callable
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from refsvm.core.dataset import check_weights, check_y
-from refsvm.core.features import check_features, check_kernel_domain
+from refsvm.core.features import check_kernel_domain, check_queries
+from refsvm.core.hyperplanes import margins, weight_vectors
 from refsvm.core.log import training_log
 from refsvm.core.parallel import start_call
 from refsvm.core.prediction import predictions
 from refsvm.core.probability import class_probabilities, inside_probabilities
 from refsvm.core.solvers import call_kernel, make_kernel
-from refsvm.preprocessing.pipeline import apply_steps
+from refsvm.preprocessing.pipeline import apply_first_step, apply_later_steps, filled_columns
 from refsvm.records.arrays import Floats, Integers, Labels
 from refsvm.records.errors import InputError, KernelOverflowError
 from refsvm.records.fitted import DensityMarks, Fitted, LaplaceNoise, Sigmoids
+from refsvm.records.limits import MAX_DENSE_VALUES
 from refsvm.records.parameters import Execution
 from refsvm.records.problem import Kernel
 from refsvm.records.rows import Rows, SparseRows, take_rows
+from refsvm.records.settings import Settings
 
-CHUNK_VALUES = 2**21  # decision values held at once while predicting
+# Prediction holds at most so many rows at once, and about so many values derived from them.
+CHUNK_ROWS = 2**16
+CHUNK_VALUES = 2**21
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -34,8 +39,10 @@ class Model(Fitted):
 
     def predict(self, X: Any) -> Labels:
         """Labels; values for regression; +1 inside and -1 outside for one-class."""
-        svm_type = self.parameters.svm_type
-        return self._evaluate(X, lambda f: predictions(f, svm_type, self.classes, self.calibration))
+        svm_type, order = self.parameters.svm_type, self.parameters.label_order
+        return self._evaluate(
+            X, lambda f: predictions(f, svm_type, self.classes, self.calibration, order)
+        )
 
     def decision_function(self, X: Any) -> Floats:
         """f(x) for each row; with more than two classes, one column for each pair.
@@ -102,21 +109,20 @@ class Model(Fitted):
 
     @property
     def w(self) -> Any:
-        """The linear kernel's weights: f(x) = w . x - rho, with x as in `support_vectors`."""
-        vectors, coef = self.machine.vectors, self.machine.coef
-        if self.machine.kernel.name != "linear":
-            raise AttributeError("only a model with the linear kernel has w and a margin")
-        if isinstance(vectors, SparseRows):
-            product = (coef.tocsr().T @ vectors.tocsr()).tocsr()
-            weights = SparseRows(product.data, product.indices, product.indptr, vectors.width)
-            return _one_or_all(weights.toarray())
-        return _one_or_all(coef.toarray().T @ vectors)
+        """The linear kernel's weights: f(x) = w . x - rho, with x as in `support_vectors`.
+
+        With more than two classes there is a row for each pair. Where that array would be too
+        large to hold, this is a SciPy sparse array, which always has a row for each machine.
+        """
+        weights = weight_vectors(self.machine)
+        if isinstance(weights, SparseRows) and len(weights) * weights.width > MAX_DENSE_VALUES:
+            return weights.tocsr()
+        return _one_or_all(np.asarray(weights))
 
     @property
     def margin(self) -> Any:
         """The distance between the planes f = -1 and f = +1, which is 2 / |w|."""
-        with np.errstate(divide="ignore"):
-            return 2 / np.linalg.norm(self.w, axis=-1)
+        return _one_or_all(margins(self.machine))
 
     @property
     def noise_scale(self) -> float:
@@ -137,7 +143,7 @@ class Model(Fitted):
     def _kernel(self) -> tuple[Kernel, Integers]:
         """The kernel over the support vectors, and their rows in it."""
         machine, settings = self.machine, start_call(self.execution)
-        sources = np.arange(len(machine.support), dtype=np.int32)
+        sources: Integers = np.arange(len(machine.support), dtype=np.int32)
         if machine.kernel.name != "precomputed":
             return make_kernel(machine.kernel, machine.vectors, settings), sources
         if self.parameters.kernel == "precomputed":
@@ -147,26 +153,53 @@ class Model(Fitted):
 
     def _evaluate(self, X: Any, finish: Callable[[Floats], Labels]) -> Labels:
         """`finish(decision values)`, in chunks of rows so that memory stays small."""
-        rows = apply_steps(self.steps, check_features(X, self.parameters))
-        check_kernel_domain(rows, self.parameters)
-        machine, function = self.machine, self.parameters.kernel
-        settings = start_call(self.execution)
-        kernel, sources = self._kernel
-        values_per_row = len(machine.rho) + (len(sources) if callable(function) else 0)
-        step = max(32, CHUNK_VALUES // max(values_per_row, 1) // (4 if self.calibration else 1))
+        rows = apply_first_step(self.steps, check_queries(X, self.parameters))
+        settings, step = start_call(self.execution), self._chunk_rows(rows)
         results = []
         for first in range(0, max(len(rows), 1), step):
-            queries = take_rows(rows, slice(first, first + step)) if len(rows) > step else rows
-            if callable(function):
-                has_values = len(queries) > 0 and len(sources) > 0
-                empty = np.empty((len(queries), len(sources)))
-                queries = call_kernel(function, queries, machine.vectors) if has_values else empty
-            decisions = kernel.product(queries, sources, machine.coef, settings)
-            decisions -= machine.rho
-            if not np.isfinite(decisions).all():
-                raise KernelOverflowError
-            results.append(finish(decisions))
+            chunk = take_rows(rows, slice(first, first + step)) if len(rows) > step else rows
+            queries = apply_later_steps(self.steps, chunk)
+            check_kernel_domain(queries, self.parameters, first)
+            results.append(finish(self._decisions(queries, settings)))
         return results[0] if len(results) == 1 else np.concatenate(results)
+
+    def _chunk_rows(self, rows: Rows) -> int:
+        values_per_row = len(self.machine.rho) * (4 if self.calibration else 1)
+        if callable(self.parameters.kernel):
+            values_per_row += len(self.support)
+        if isinstance(rows, np.ndarray):
+            is_copied = len(self.steps) > 1 or rows.dtype != float or not rows.flags.c_contiguous
+            values_per_row += rows.shape[1] * is_copied
+        else:  # sparse rows grow by the columns that a step fills in
+            values_per_row += max(map(filled_columns, self.steps), default=0)
+        return min(max(32, CHUNK_VALUES // max(values_per_row, 1)), CHUNK_ROWS)
+
+    def _decisions(self, queries: Rows, settings: Settings) -> Floats:
+        machine, function = self.machine, self.parameters.kernel
+        kernel, sources = self._kernel
+        if callable(function):
+            has_values = len(queries) > 0 and len(sources) > 0
+            empty = np.empty((len(queries), len(sources)))
+            queries = call_kernel(function, queries, machine.vectors) if has_values else empty
+        decisions = kernel.product(queries, sources, machine.coef, settings)
+        decisions -= machine.rho
+        if not np.isfinite(decisions).all():
+            raise KernelOverflowError
+        return decisions
+
+
+def predict_as_libsvm(model: Model, X: Any, probability: bool) -> tuple[Labels, Floats | None]:
+    """The predictions, and the probabilities if they are asked for and the model has classes.
+
+    Unless probabilities are asked for, the pairs vote even in a model that has them. For
+    one-class, the probability of being inside comes first.
+    """
+    if not probability or model.parameters.is_regressor:
+        return (replace(model, calibration=None) if model.calibration else model).predict(X), None
+    probabilities = model.predict_proba(X)
+    if model.parameters.is_classifier:
+        return model.classes[probabilities.argmax(axis=1)], probabilities
+    return model.predict(X), probabilities[:, ::-1]
 
 
 def load_model(path: str | os.PathLike[str]) -> Model:

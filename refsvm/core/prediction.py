@@ -3,28 +3,36 @@
 import numpy as np
 
 from refsvm.core.probability import class_probabilities
-from refsvm.records.arrays import Floats, Integers, Labels
+from refsvm.records.arrays import Floats, Integers, Labels, Mask
 from refsvm.records.fitted import Calibration, Sigmoids, class_pairs
 
 
 def predictions(
-    decisions: Floats, svm_type: str, classes: Labels, calibration: Calibration | None = None
+    decisions: Floats,
+    svm_type: str,
+    classes: Labels,
+    calibration: Calibration | None = None,
+    label_order: str = "sorted",
 ) -> Labels:
     """With sigmoids the most probable class wins; without, the pairs vote."""
     if svm_type == "one_class":
         return np.where(decisions[:, 0] > 0, 1, -1)
     if len(classes) == 0:
         return decisions[:, 0]
+    winners: Integers
     if isinstance(calibration, Sigmoids):
-        return classes[class_probabilities(decisions, calibration, classes).argmax(axis=1)]
-    if len(classes) == 2:
-        return classes[((decisions[:, 0] > 0) == (classes[1] > classes[0])).astype(np.intp)]
-    return classes[count_votes(decisions, classes).argmax(axis=1)]  # ties go to the first
+        winners = class_probabilities(decisions, calibration, classes).argmax(axis=1)
+    elif len(classes) == 2:
+        sign = 1 if classes[0] > classes[1] else -1
+        winners = (~_first_wins(decisions[:, 0], sign, label_order)).astype(np.intp)
+    else:
+        winners = count_votes(decisions, classes, label_order).argmax(axis=1)  # ties: the first
+    return classes[winners]
 
 
-def count_votes(decisions: Floats, classes: Labels) -> Integers:
+def count_votes(decisions: Floats, classes: Labels, label_order: str = "sorted") -> Integers:
     """Rows x classes: how many of its pairs each class wins."""
-    first_wins = (decisions.T > 0) == (class_pairs(classes)[2] > 0)[:, None]
+    first_wins = _first_wins(decisions.T, class_pairs(classes)[2][:, None], label_order)
     votes = np.zeros((len(classes), len(decisions)), dtype=np.int16)
     start = 0
     for first in range(len(classes) - 1):
@@ -33,3 +41,8 @@ def count_votes(decisions: Floats, classes: Labels) -> Integers:
         votes[first + 1 :] += ~against_later
         start += len(against_later)
     return votes.T
+
+
+def _first_wins(f: Floats, sign: Floats | int, label_order: str) -> Mask:
+    """f = 0 votes for the smaller label, or in LIBSVM's order for the pair's second class."""
+    return sign * f > 0 if label_order == "libsvm" else (f > 0) == (sign > 0)

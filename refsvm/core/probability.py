@@ -17,7 +17,8 @@ def class_probabilities(decisions: Floats, sigmoids: Sigmoids, classes: Labels) 
     first, second, sign = class_pairs(classes)
     if len(classes) == 1:
         return np.ones((len(decisions), 1))
-    for_first = logistic(sign * (sigmoids.slope * decisions + sigmoids.intercept))
+    with np.errstate(over="ignore"):  # an infinite argument gives 0 or 1, as it should
+        for_first = logistic(sign * (sigmoids.slope * decisions + sigmoids.intercept))
     for_first = for_first.clip(LEAST_PROBABILITY, 1 - LEAST_PROBABILITY)
     if len(classes) == 2:
         return np.hstack((for_first, 1 - for_first))

@@ -34,24 +34,34 @@ def solve_problem(kernel: Kernel, problem: Problem, settings: Settings) -> Solut
     return solver.solve(kernel, problem, settings)
 
 
+def iteration_budget(problem: Problem, settings: Settings) -> int:
+    """`max_iter`, or the budget that the solver gives itself without one."""
+    if settings.max_iter is not None:
+        return settings.max_iter
+    if settings.solver == "reference":
+        return smo.DEFAULT_MAX_ITER
+    return 1_000_000 + 1_000 * len(problem.rows)
+
+
 def training_kernel(prepared: Prepared, settings: Settings) -> Kernel:
     """The kernel over all prepared rows. A callable becomes a matrix here."""
     rows, function = prepared.rows, prepared.parameters.kernel
     if callable(function):
         check_limit(len(rows), MAX_CALLABLE_ROWS, "rows for a callable kernel")
-        rows = call_kernel(function, rows, rows)
-        check_kernel_matrix(rows)
+        rows = check_kernel_matrix(call_kernel(function, rows, rows))
     return make_kernel(prepared.spec, rows, settings)
 
 
 def call_kernel(function: Callable[[Any, Any], Any], left: Rows, right: Rows) -> Floats:
     result = function(*(r.tocsr() if isinstance(r, SparseRows) else r for r in (left, right)))
-    K = np.ascontiguousarray(result.toarray() if hasattr(result, "toarray") else result, float)
+    K = np.asarray(result.toarray() if hasattr(result, "toarray") else result)
     if K.shape != (len(left), len(right)):
         raise InputError(
             f"a callable kernel takes two sets of rows and must return a matrix of shape "
             f"{(len(left), len(right))}, not {K.shape}"
         )
+    if K.dtype.kind not in "biuf":
+        raise InputError(f"a callable kernel must return real numbers, not {K.dtype}")
     if not np.isfinite(K).all():
         raise InputError("the callable kernel returned NaN or infinity")
-    return K
+    return np.ascontiguousarray(K, float)

@@ -1,14 +1,15 @@
 """Step 3 of training: hand each dual to a solver, at the tolerance that its formulation needs."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 from refsvm.core.formulations import Dual
 from refsvm.core.interpretation import interpret, is_rescaled, margin_level
-from refsvm.core.parallel import run_tasks
-from refsvm.core.solvers import solve_problem
+from refsvm.core.parallel import Result, run_tasks
+from refsvm.core.solvers import iteration_budget, solve_problem
 from refsvm.core.warm_start import warm_start
+from refsvm.records.arrays import EPSILON
 from refsvm.records.errors import UnsolvableError
 from refsvm.records.fitted import BinarySolution
 from refsvm.records.parameters import Parameters
@@ -16,6 +17,7 @@ from refsvm.records.problem import Kernel, Problem, Solution, Status
 from refsvm.records.settings import Settings
 
 PARALLEL_VARIABLES = 2_000  # below this, starting threads costs more than it saves
+LEVEL_ACCURACY = 0.1  # whatever `tol`, a margin level must be this sure to count as above zero
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,7 +28,9 @@ class Solved:
 
     @cached_property
     def solution(self) -> BinarySolution:
-        return interpret(self.dual, self.raw, self.parameters)
+        return interpret(
+            self.dual, self.raw, self.parameters, tolerance(self.dual, self.parameters)
+        )
 
 
 def solve(
@@ -39,18 +43,33 @@ def solve(
     """`previous` gives warm starts: the same pairs on this kernel, with these rows or more."""
 
     def solve_one(index: int, share: Settings) -> Solved:
-        dual = duals[index]
-        problem = dual.problem
-        if previous is not None:
-            before = previous[index]
-            problem = warm_start(kernel, problem, before.dual.problem, before.raw, share)
-        return Solved(
-            dual, _solve_to_tolerance(kernel, problem, dual, parameters, share), parameters
-        )
+        before = None if previous is None else previous[index]
+        return solve_dual(kernel, duals[index], parameters, share, before)
 
-    if sum(len(dual.rows) for dual in duals) < PARALLEL_VARIABLES:
-        return [solve_one(index, settings) for index in range(len(duals))]
-    return run_tasks(solve_one, range(len(duals)), settings)
+    return run_solves(solve_one, len(duals), sum(len(dual.rows) for dual in duals), settings)
+
+
+def run_solves(
+    task: Callable[[int, Settings], Result], count: int, variables: int, settings: Settings
+) -> list[Result]:
+    """`task(index, its share)` for `count` solves with so many variables in all."""
+    if variables < PARALLEL_VARIABLES:
+        return [task(index, settings) for index in range(count)]
+    return run_tasks(task, range(count), settings)
+
+
+def solve_dual(
+    kernel: Kernel, dual: Dual, parameters: Parameters, settings: Settings, before: Solved | None
+) -> Solved:
+    problem, tol = dual.problem, tolerance(dual, parameters)
+    if before is not None:
+        problem = warm_start(kernel, problem, before.dual.problem, before.raw, settings)
+    if tol != settings.tol:
+        settings = replace(settings, tol=tol)
+    solution = solve_problem(kernel, problem, settings)
+    if is_rescaled(parameters):
+        solution = _with_margin(_tighten(kernel, problem, solution, settings), dual, parameters)
+    return Solved(dual, solution, parameters)
 
 
 def tolerance(dual: Dual, parameters: Parameters) -> float:
@@ -60,24 +79,39 @@ def tolerance(dual: Dual, parameters: Parameters) -> float:
     return parameters.tol
 
 
-def _solve_to_tolerance(
-    kernel: Kernel, problem: Problem, dual: Dual, parameters: Parameters, settings: Settings
-) -> Solution:
-    tol = tolerance(dual, parameters)
-    if tol != settings.tol:
-        settings = replace(settings, tol=tol)
-    solution = solve_problem(kernel, problem, settings)
-    if not is_rescaled(parameters):
-        return solution
+def _tighten(kernel: Kernel, problem: Problem, solution: Solution, settings: Settings) -> Solution:
+    """`tol` holds after f is divided by its margin level, which only a solution can tell."""
+    budget = iteration_budget(problem, settings)  # for all the rounds together
+    while solution.status is Status.CONVERGED:
+        wanted = min(settings.tol, LEVEL_ACCURACY) * margin_level(solution)
+        if _uncertainty(solution) <= wanted:
+            break
+        if _uncertainty(solution) == 0:
+            return replace(solution, status=Status.PRECISION)
+        tol, spent = max(0.9 * wanted, _uncertainty(solution) / 100), solution.iterations
+        problem = replace(problem, start=solution.beta, start_gradient=solution.gradient)
+        rest = replace(settings, tol=tol, max_iter=max(budget - spent, 0))
+        solution = solve_problem(kernel, problem, rest)
+        solution = replace(solution, iterations=spent + solution.iterations)
+    # With a large level, what float64 could not resolve may not matter after the division.
+    is_met = _uncertainty(solution) <= settings.tol * margin_level(solution)
+    if solution.status is Status.PRECISION and is_met:
+        return replace(solution, status=Status.CONVERGED)
+    return solution
 
-    solution = _tighten(kernel, problem, solution, settings)
-    level = margin_level(solution)
-    out_of_budget = solution.status in (Status.MAX_ITER, Status.TIME_LIMIT)
-    if level > solution.rounding + (0 if out_of_budget else 8 * _uncertainty(solution)):
-        return solution
-    if out_of_budget:  # no margin yet: leave f unscaled, so that the model is still usable
+
+def _with_margin(solution: Solution, dual: Dual, parameters: Parameters) -> Solution:
+    """A solution whose margin level can be divided by, or the reason why there is none."""
+    level, uncertainty = margin_level(solution), _uncertainty(solution)
+    if solution.status in (Status.MAX_ITER, Status.TIME_LIMIT):
+        if level > solution.rounding:
+            return solution
+        # No margin yet. Any positive level gives the same predictions, and so a usable model.
         middle = sum(solution.rho) / 2
-        return replace(solution, rho=(middle + 1, middle - 1))
+        level = max(uncertainty, 4 * EPSILON * abs(middle)) or 1.0
+        return replace(solution, rho=(middle + level, middle - level))
+    if level > solution.rounding + 8 * uncertainty:
+        return solution
     if parameters.svm_type == "nu_svc":
         raise UnsolvableError(
             f"nu = {parameters.nu:g} is too small to leave a margin{dual.name}: "
@@ -86,23 +120,6 @@ def _solve_to_tolerance(
     raise UnsolvableError(
         f"the classes overlap, so there is no hard margin{dual.name}; use a finite C"
     )
-
-
-def _tighten(kernel: Kernel, problem: Problem, solution: Solution, settings: Settings) -> Solution:
-    """`tol` holds after f is divided by its margin level, which only a solution can tell."""
-    while solution.status is Status.CONVERGED:
-        wanted = settings.tol * margin_level(solution)
-        if _uncertainty(solution) <= wanted:
-            break
-        if _uncertainty(solution) == 0:
-            return replace(solution, status=Status.PRECISION)
-        tol = max(0.9 * wanted, _uncertainty(solution) / 100)
-        spent = solution.iterations
-        budget = None if settings.max_iter is None else settings.max_iter - spent
-        problem = replace(problem, start=solution.beta, start_gradient=solution.gradient)
-        solution = solve_problem(kernel, problem, replace(settings, tol=tol, max_iter=budget))
-        solution = replace(solution, iterations=spent + solution.iterations)
-    return solution
 
 
 def _uncertainty(solution: Solution) -> float:

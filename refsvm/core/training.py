@@ -5,7 +5,7 @@ from contextlib import nullcontext
 from typing import Any, Unpack
 
 from refsvm.core.assembly import assemble
-from refsvm.core.calibration import FOLDS, calibrate
+from refsvm.core.calibration import FOLDS, calibrate_and_report
 from refsvm.core.dataset import Dataset, check_dataset
 from refsvm.core.formulations import formulate
 from refsvm.core.model import Model
@@ -13,11 +13,13 @@ from refsvm.core.parallel import start_call
 from refsvm.core.preparation import Prepared, prepare
 from refsvm.core.progress import showing_progress
 from refsvm.core.solvers import training_kernel
-from refsvm.core.solving import solve
+from refsvm.core.solving import Solved, solve, tolerance
 from refsvm.preprocessing.advice import uneven_columns
 from refsvm.records.errors import ConvergenceWarning, DataWarning
+from refsvm.records.fitted import Calibration
 from refsvm.records.parameters import Execution, Keywords, Parameters, split_keywords
 from refsvm.records.problem import Status
+from refsvm.records.table import list_briefly
 
 REMEDIES = {
     Status.MAX_ITER: "scale the features, lower C or raise max_iter",
@@ -54,40 +56,52 @@ def fit(
         fits = 1 + FOLDS * parameters.probability
         kernel.expect(fits * sum(len(dual.rows) ** 2 for dual in duals) / 2, settings)
         solved = solve(kernel, duals, parameters, settings)
-        calibration = (
-            calibrate(kernel, prepared, solved, settings) if parameters.probability else None
-        )
+        calibration: Calibration | None = None
+        refits: list[Status] = []
+        if parameters.probability:
+            calibration, refits = calibrate_and_report(kernel, prepared, solved, settings)
     solutions = tuple(each.solution for each in solved)
     machine = assemble(prepared, solutions)
     model = Model(
         parameters, prepared.steps, prepared.classes, machine, calibration, solutions,
         execution=execution,
     )  # fmt: skip
-    return model, _advice(model, prepared)
+    cause = _uneven_features(prepared)
+    advice = [_scaling_advice(cause), _convergence_advice(solved, refits, cause)]
+    return model, [warning for warning in advice if warning is not None]
 
 
-def _advice(model: Model, prepared: Prepared) -> list[Warning]:
+def _uneven_features(prepared: Prepared) -> str:
+    """Which unscaled columns drown out the others, in words; empty if none do."""
     parameters = prepared.parameters
-    advice: list[Warning] = []
-    cause = ""
     is_raw = parameters.scale is None and parameters.pca is None
-    if is_raw and parameters.kernel in ("linear", "poly", "rbf", "sigmoid"):
-        columns = uneven_columns(prepared.steps, prepared.rows, prepared.weights)
-        if columns:
-            more = f" and {len(columns) - 5} more" if len(columns) > 5 else ""
-            cause = (
-                f"{', '.join(columns[:5])}{more} far outweigh{'s' * (len(columns) == 1)} the rest"
-            )
-            advice.append(DataWarning(
-                f"the features differ by orders of magnitude: {cause}; scale them (scale='standard')"
-            ))  # fmt: skip
-    unconverged = [solution for solution in model.solutions if not solution.converged]
-    if unconverged:
-        worst = max(unconverged, key=lambda solution: solution.violation)
-        count = len(model.solutions)
-        where = f" in {len(unconverged)} of {count} class pairs" if count > 1 else ""
-        advice.append(ConvergenceWarning(
-            f"not converged{where}: {worst.status.value} (violation {worst.violation:.3g}, "
-            f"tol {parameters.tol:g}); {cause and cause + ', so '}{REMEDIES[worst.status]}"
-        ))  # fmt: skip
-    return advice
+    if not (is_raw and parameters.kernel in ("linear", "poly", "rbf", "sigmoid")):
+        return ""
+    columns = uneven_columns(prepared.steps, prepared.rows, prepared.weights)
+    if not columns:
+        return ""
+    return f"{list_briefly(columns, most=5)} far outweigh{'s' * (len(columns) == 1)} the rest"
+
+
+def _scaling_advice(cause: str) -> Warning | None:
+    if not cause:
+        return None
+    return DataWarning(
+        f"the features differ by orders of magnitude: {cause}; scale them (scale='standard')"
+    )
+
+
+def _convergence_advice(solved: list[Solved], refits: list[Status], cause: str) -> Warning | None:
+    if unconverged := [each for each in solved if not each.solution.converged]:
+        worst = max(unconverged, key=lambda each: each.solution.violation)
+        status, tol = worst.solution.status, tolerance(worst.dual, worst.parameters)
+        where = f" in {len(unconverged)} of {len(solved)} class pairs" if len(solved) > 1 else ""
+        figures = f" (violation {worst.solution.violation:.3g}, tol {tol:g})"
+    elif cut_short := [each for each in refits if each in (Status.MAX_ITER, Status.TIME_LIMIT)]:
+        # A refit starts from the whole fit, so one that is cut short still knows its held-out rows.
+        status, figures = cut_short[0], ""
+        where = " in the refits for probabilities, which may be overconfident"
+    else:
+        return None
+    remedy = f"{cause and cause + ', so '}{REMEDIES[status]}"
+    return ConvergenceWarning(f"not converged{where}: {status.value}{figures}; {remedy}")

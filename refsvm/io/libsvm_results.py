@@ -1,28 +1,13 @@
-"""Predictions and scores as LIBSVM's tools give them, in the lines that scripts look for."""
+"""Scores as LIBSVM's tools give them, in the lines that scripts look for."""
 
 import math
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from refsvm.records.arrays import Floats, Labels
+from refsvm.records.arrays import Labels
 from refsvm.records.errors import InputError
 from refsvm.records.fitted import Fitted, LaplaceNoise
-
-
-def predict_as_libsvm(model: Any, X: Any, probability: bool) -> tuple[Labels, Floats | None]:
-    """A `Model`'s predictions, and its probabilities if they are asked for and it has classes.
-
-    Unless probabilities are asked for, the pairs vote even in a model that has them. For
-    one-class, the probability of being inside comes first.
-    """
-    if not probability or model.parameters.is_regressor:
-        return (replace(model, calibration=None) if model.calibration else model).predict(X), None
-    probabilities = model.predict_proba(X)
-    if model.parameters.is_classifier:
-        return model.classes[probabilities.argmax(axis=1)], probabilities
-    return model.predict(X), probabilities[:, ::-1]
 
 
 def usable_folds(asked: int | str, rows: int) -> int | str:

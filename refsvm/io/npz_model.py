@@ -28,14 +28,13 @@ from refsvm.records.fitted import (
     Sigmoids,
 )
 from refsvm.records.kernels import KernelSpec, Spectrum, Subsequence
-from refsvm.records.limits import MAX_DENSE_VALUES, check_limit
+from refsvm.records.limits import MAX_DENSE_VALUES, MAX_DESCRIPTION_BYTES, check_limit
 from refsvm.records.parameters import Parameters
 from refsvm.records.problem import Status
 from refsvm.records.rows import SparseRows, starts_from_lengths
 from refsvm.records.steps import ColumnRule, Encoding, Imputation, Layout, Projection, Scaling
 
 FORMAT, VERSION = "refsvm-model", 1
-MAX_DESCRIPTION_BYTES = 64 * 10**6
 STATUSES = (Status.CONVERGED, Status.MAX_ITER, Status.TIME_LIMIT, Status.PRECISION)  # 0, 1, 2, 3
 
 

@@ -11,15 +11,11 @@ from pathlib import Path
 from typing import IO, TypeAlias
 
 from refsvm.records.errors import InputError
-from refsvm.records.limits import check_limit
+from refsvm.records.limits import MAX_FILE_BYTES, MAX_PACKING_RATIO, UNPACKED_ALLOWANCE, check_limit
 
 FileName: TypeAlias = str | os.PathLike[str]
 
 PACKERS = {".gz": "gzip", ".bz2": "bz2", ".xz": "lzma"}
-MAX_FILE_BYTES = 16 * 10**9
-# A packed file may grow to the larger of these two. Public data sets shrink 5 to 30 times.
-UNPACKED_ALLOWANCE = 256 * 10**6
-MAX_PACKING_RATIO = 100
 CHUNK_BYTES = 2**20
 
 

@@ -4,10 +4,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
 from typing import Any
 
-from refsvm.io.tables_parsing import MAX_COLUMNS
 from refsvm.records.errors import InputError
 from refsvm.records.fitted import Fitted
 from refsvm.records.kernels import StringKernel
+from refsvm.records.limits import MAX_COLUMNS
 from refsvm.records.steps import Encoding, Layout
 from refsvm.records.table import match_names
 

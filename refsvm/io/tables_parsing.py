@@ -11,10 +11,9 @@ from refsvm.io.tables_header import Clues, find_start
 from refsvm.io.tables_numbers import Spellings, parse_columns
 from refsvm.records.arrays import Integers
 from refsvm.records.errors import InputError
-from refsvm.records.limits import MAX_ROWS, check_limit
+from refsvm.records.limits import MAX_COLUMNS, MAX_ROWS, check_limit
 from refsvm.records.table import Table, parse_number, tidy
 
-MAX_COLUMNS = 1_000_000
 SAMPLE_ROWS = 1000  # that decide the header
 TYPED_ROWS = 20  # that guess which columns hold numbers
 TOTALS = ("total", "totals", "total:", "grand total", "sum")

@@ -5,14 +5,14 @@ from typing import Any
 
 import numpy as np
 
-from refsvm.preprocessing.columns import column_ranges, moments, select_columns
+from refsvm.preprocessing.columns import Numeric, column_ranges, moments, select_columns
+from refsvm.preprocessing.conversion import as_float64, check_finite, convert
 from refsvm.preprocessing.pipeline import apply_steps
 from refsvm.preprocessing.projection import principal_axes
 from refsvm.records.arrays import Floats
 from refsvm.records.checks import check_whole
 from refsvm.records.errors import InputError
 from refsvm.records.limits import MAX_DENSE_VALUES, check_limit
-from refsvm.records.rows import SparseRows
 from refsvm.records.steps import ColumnRule, Encoding, Layout
 from refsvm.records.table import Table
 
@@ -56,7 +56,7 @@ def pca(X: Any) -> Components:
     if isinstance(features, Table):
         layout = Encoding(tuple(ColumnRule(c.name, c.position, "number") for c in features.columns))
     else:
-        layout = Layout(width, features.first_index)
+        layout = Layout(width, getattr(features, "first_index", None))
     matrix, mean = _matrix(layout, features), np.zeros(width)
     ranges = column_ranges(matrix)
     mean[ranges.columns] = moments(matrix, np.ones(count), ranges)[0]
@@ -73,25 +73,14 @@ def pca(X: Any) -> Components:
     return Components(coeff, score, latent, tsquare, mean, layout)
 
 
-def _features(X: Any) -> Table | SparseRows:
-    """Arrays become tables too, so that a bad cell is named in the same way."""
-    if isinstance(X, Table | SparseRows):
-        return X
-    if hasattr(X, "columns"):
-        return Table.from_frame(X)
-    if hasattr(X, "toarray"):
-        check_limit(int(np.prod(X.shape)), MAX_DENSE_VALUES, "values in a dense copy for PCA")
-        X = X.toarray()
-    try:
-        cells = np.ma.filled(X.astype(float), np.nan) if hasattr(X, "mask") else np.asarray(X)
-    except ValueError:
-        raise InputError("the rows of X differ in length") from None
-    if cells.ndim != 2:
-        raise InputError(f"X must have 2 dimensions, rows and features, not shape {cells.shape}")
-    return Table.from_cells(cells)
+def _features(X: Any) -> Numeric | Table:
+    features = convert(X)
+    if not isinstance(features, Table):
+        check_finite(features)
+    return as_float64(features) if isinstance(features, np.ndarray) else features
 
 
-def _matrix(layout: Layout | Encoding, features: Table | SparseRows) -> Floats:
+def _matrix(layout: Layout | Encoding, features: Numeric | Table) -> Floats:
     """Dense, and without the columns that the analysis never saw."""
     check_limit(len(features) * layout.width, MAX_DENSE_VALUES, "values in a dense copy for PCA")
     rows = apply_steps((layout,), features)

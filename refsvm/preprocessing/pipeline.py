@@ -4,12 +4,13 @@ import numpy as np
 
 from refsvm.preprocessing.column_rules import fit_encoding, holds_numbers
 from refsvm.preprocessing.columns import Numeric, stored_values, within_unit_range
+from refsvm.preprocessing.conversion import as_float64
 from refsvm.preprocessing.descriptions import feature_titles
 from refsvm.preprocessing.encoding import as_numbers, encode
 from refsvm.preprocessing.imputation import apply_imputation, fit_imputation
 from refsvm.preprocessing.layout import align, check_width
 from refsvm.preprocessing.projection import apply_projection, fit_projection
-from refsvm.preprocessing.scaling import apply_scaling, fit_scaling
+from refsvm.preprocessing.scaling import apply_scaling, fit_scaling, moved_zeros
 from refsvm.records.arrays import Floats
 from refsvm.records.errors import InputError
 from refsvm.records.parameters import Parameters
@@ -46,14 +47,36 @@ def fit_steps(
 
 
 def apply_steps(steps: tuple[Step, ...], features: Features) -> Rows:
+    return apply_later_steps(steps, apply_first_step(steps, features))
+
+
+def apply_first_step(steps: tuple[Step, ...], features: Features) -> Rows:
+    """Check the width, or encode a table. Its messages speak of X as a whole."""
     if not steps:
         return as_numbers(features, imputing=False) if isinstance(features, Table) else features
     if isinstance(features, list):
         raise InputError("X holds strings, but the model was trained on rows of features")
-    rows = _enter(steps[0], features, len(steps) > 1 and isinstance(steps[1], Imputation))
+    return _enter(steps[0], features, len(steps) > 1 and isinstance(steps[1], Imputation))
+
+
+def apply_later_steps(steps: tuple[Step, ...], rows: Rows) -> Rows:
+    """Impute, scale and project any part of the rows that the first step gave."""
+    if isinstance(rows, list):
+        return rows
+    if isinstance(rows, np.ndarray):
+        rows = as_float64(rows)
     for step in steps[1:]:
         rows = _apply(step, rows)
     return rows
+
+
+def filled_columns(step: Step) -> int:
+    """How many values the step gives a sparse row of zeros."""
+    if isinstance(step, Projection):
+        return int(step.coeff.shape[1])
+    if isinstance(step, Scaling):
+        return int(np.count_nonzero(moved_zeros(step)))
+    return 0
 
 
 def learns_from_rows(features: Features, parameters: Parameters) -> bool:

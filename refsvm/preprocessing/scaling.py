@@ -46,6 +46,12 @@ def fit_scaling(rows: Numeric, weights: Floats, parameters: Parameters) -> Scali
     return replace(step, centre=step.centre * is_filled, offset=step.offset * is_filled)
 
 
+def moved_zeros(step: Scaling) -> Floats:
+    """What a zero becomes in each of the step's columns."""
+    with np.errstate(over="ignore"):
+        return step.offset - step.centre / step.spread
+
+
 def apply_scaling(step: Scaling, rows: Numeric) -> Numeric:
     if len(step.columns) == 0:
         return rows
@@ -139,7 +145,7 @@ def _dense(step: Scaling, rows: Floats) -> Floats:
 
 def _sparse(step: Scaling, rows: SparseRows) -> Numeric:
     """Only the columns whose zeros move are filled in; if most do, the result is dense."""
-    moved_zero = step.offset - step.centre / step.spread
+    moved_zero = moved_zeros(step)
     shifted = np.flatnonzero(moved_zero)
     if len(rows) * len(shifted) > MAX_DENSE_VALUES:
         raise InputError(

@@ -5,6 +5,8 @@ from collections.abc import Collection
 from numbers import Integral, Real
 from typing import Any
 
+import numpy as np
+
 from refsvm.records.errors import InputError
 
 
@@ -20,7 +22,7 @@ def check_number(
     if (
         isinstance(value, float | int | Real)
         and not isinstance(value, bool)
-        and (math.isfinite(value) or (infinite and value == math.inf))
+        and (_is_finite(value) or (infinite and value == math.inf))
         and (above is None or float(value) > above)
         and (at_least is None or float(value) >= at_least)
         and (at_most is None or float(value) <= at_most)
@@ -41,6 +43,11 @@ def check_whole(name: str, value: Any, lowest: int, highest: int) -> None:
         )
 
 
+def check_flag(name: str, value: Any) -> None:
+    if not (isinstance(value, int | np.bool_ | np.integer) and value in (0, 1)):
+        raise InputError(f"{name} must be True or False, not {value!r}")
+
+
 def check_choice(name: str, value: Any, choices: Collection[str | None]) -> None:
     if not (isinstance(value, str | None) and value in choices):
         listed = ", ".join(map(repr, choices))
@@ -54,3 +61,10 @@ def hint(word: Any, choices: Collection[str | None]) -> str:
     by_lower_case = {choice.lower(): choice for choice in choices if choice}
     close = get_close_matches(str(word).lower(), by_lower_case, n=1)
     return f"; did you mean {by_lower_case[close[0]]!r}?" if close else ""
+
+
+def _is_finite(value: Any) -> bool:
+    try:
+        return math.isfinite(value)
+    except OverflowError:  # an integer past float64
+        return False

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
-from refsvm.records.checks import check_number, check_whole
+from refsvm.records.checks import check_flag, check_number, check_whole
 from refsvm.records.limits import MAX_PATTERN_LENGTH
 
 # The keywords that each named kernel reads.
@@ -30,6 +30,7 @@ class Spectrum:
 
     def __post_init__(self) -> None:
         check_whole("length", self.length, 1, MAX_PATTERN_LENGTH)
+        check_flag("normalize", self.normalize)
 
 
 @dataclass(frozen=True)
@@ -42,6 +43,7 @@ class Subsequence:
 
     def __post_init__(self) -> None:
         check_whole("length", self.length, 1, MAX_PATTERN_LENGTH)
+        check_flag("normalize", self.normalize)
         check_number("decay", self.decay, above=0, at_most=1)
 
 

@@ -14,6 +14,13 @@ MAX_DENSE_VALUES = 250_000_000  # 2 GB: what sparse data or a table may be expan
 MAX_GRID_CELLS = 100_000
 MAX_THREADS = 4_096
 
+MAX_FILE_BYTES = 16 * 10**9
+# A packed file may grow to the larger of these two. Public data sets shrink 5 to 30 times.
+UNPACKED_ALLOWANCE = 256 * 10**6
+MAX_PACKING_RATIO = 100
+MAX_COLUMNS = 1_000_000  # of a table
+MAX_DESCRIPTION_BYTES = 64 * 10**6  # of a model file's parameters, column names and categories
+
 
 def check_limit(count: int, limit: int, what: str) -> None:
     if count > limit:

@@ -2,9 +2,10 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields
+from numbers import Real
 from typing import Any, TypeAlias, TypedDict
 
-from refsvm.records.checks import check_choice, check_number, check_whole, hint
+from refsvm.records.checks import check_choice, check_flag, check_number, check_whole, hint
 from refsvm.records.errors import InputError
 from refsvm.records.kernels import KERNEL_KEYWORDS, KernelChoice, StringKernel
 from refsvm.records.limits import MAX_DEGREE, MAX_FEATURES, MAX_THREADS
@@ -51,8 +52,7 @@ class Parameters:
         check_number("tol", self.tol, above=0)
         check_whole("seed", self.seed, 0, 2**63 - 1)
         check_choice("label_order", self.label_order, ("sorted", "libsvm"))
-        if self.probability not in (True, False):
-            raise InputError(f"probability must be True or False, not {self.probability!r}")
+        check_flag("probability", self.probability)
         self._check_kernel()
         self._check_class_weight()
         self._check_steps()
@@ -68,6 +68,8 @@ class Parameters:
     def _check_kernel(self) -> None:
         if isinstance(self.kernel, type):
             raise InputError(f"kernel needs an instance: write {self.kernel.__name__}()")
+        if isinstance(self.kernel, str) and self.kernel.lower() in ("spectrum", "subsequence"):
+            raise InputError(f"a string kernel is an object: write refsvm.{self.kernel.title()}()")
         if not (isinstance(self.kernel, StringKernel) or callable(self.kernel)):
             check_choice("kernel", self.kernel, KERNEL_KEYWORDS)
         if isinstance(self.gamma, str):
@@ -95,7 +97,7 @@ class Parameters:
             raise InputError(f"scale_range must be (lower, upper), not {self.scale_range!r}")
         check_number("the lower end of scale_range", self.scale_range[0])
         check_number("the upper end of scale_range", self.scale_range[1], above=self.scale_range[0])
-        if self.pca is not None and not (isinstance(self.pca, float) and 0 < self.pca < 1):
+        if self.pca is not None and not (isinstance(self.pca, Real) and 0 < float(self.pca) < 1):
             check_whole("pca, if it is no share between 0 and 1,", self.pca, 1, MAX_FEATURES)
 
 
@@ -113,6 +115,7 @@ class Execution:
     def __post_init__(self) -> None:
         check_choice("solver", self.solver, ("native", "reference"))
         check_number("cache_size", self.cache_size, at_least=0, at_most=2**40)
+        check_flag("progress", self.progress)
         if self.n_jobs is not None:
             check_whole("n_jobs", self.n_jobs, -MAX_THREADS, MAX_THREADS)
             if self.n_jobs == 0:

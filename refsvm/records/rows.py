@@ -51,6 +51,12 @@ class SparseRows:
 
     def __getitem__(self, selection: Any) -> "SparseRows":
         """Select rows by a slice, a mask or indices."""
+        if isinstance(selection, slice) and (span := range(len(self))[selection]).step == 1:
+            starts = self.starts[span.start : span.start + len(span) + 1]
+            run = slice(starts[0], starts[-1])  # neighbouring rows need no copy
+            return replace(
+                self, values=self.values[run], columns=self.columns[run], starts=starts - starts[0]
+            )
         firsts = np.atleast_1d(self.starts[:-1][selection])
         lengths = self.starts[1:][selection] - firsts
         starts = starts_from_lengths(lengths)
@@ -86,6 +92,6 @@ def starts_from_lengths(lengths: Any) -> Integers:
 
 
 def take_rows(rows: Rows, selection: Integers | slice) -> Rows:
-    if isinstance(rows, list) and not isinstance(selection, slice):
-        return [rows[index] for index in selection]
-    return rows[selection]  # type: ignore[index]
+    if not isinstance(rows, list):
+        return rows[selection]
+    return rows[selection] if isinstance(selection, slice) else [rows[i] for i in selection]

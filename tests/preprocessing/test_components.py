@@ -49,7 +49,7 @@ def test_components_without_variance_measure_nothing(fit):
 
 @pytest.mark.parametrize(
     ("X", "message"),
-    [([[1, 2]], "two rows"), ([1, 2], "2 dimensions"), ([[1], [np.nan]], "row 1.*column 1")],
+    [([[1, 2]], "two rows"), ([1, 2], "2 dimensions"), ([[1], [np.nan]], "row 1, column 0")],
 )
 def test_bad_input_is_named(X, message):
     with pytest.raises(refsvm.InputError, match=message):
