@@ -94,8 +94,8 @@ void solve_block(Solver *solver, Subset *variables, double target) {
     bool is_whole = count == solver->variables;
     int64_t patience = is_whole ? count : count / 4; /* an easy problem takes the oracle's steps */
     double step_cycles = 200 + 2 * (double)count, credit = 0;
-    double goal = subset_goal(solver, variables, target);
     subset_scan(solver, variables, -1);
+    double goal = subset_goal(solver, variables, target);
     for (int64_t steps = 1; variables->violation > goal && solver->iterations < solver->max_iter;
          steps++) {
         if (!take_step(solver)) {

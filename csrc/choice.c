@@ -36,7 +36,7 @@ static int64_t set_quota(Ranking *ranking, int64_t quota) {
     return MAX(0, violators - quota);
 }
 
-static inline bool admits(Ranking *ranking, int bin) {
+static inline int admits(Ranking *ranking, int bin) {
     if (__builtin_expect(bin != ranking->cut, true)) return bin < ranking->cut;
     ranking->credit += ranking->share;
     bool admitted = ranking->credit >= 1;
@@ -88,11 +88,11 @@ bool choose_inner(Solver *solver, Subset *subset, int64_t most_violators, int64_
     bool all_free_fit = subset->n_free <= most_free;
     double per_unit = 1 / subset->violation;
     for (int64_t v = 0; v < subset->count; v++) {
-        int group = subset->group[v];
-        double up = subset->g[v] + subset->rise[group][v] - subset->extremes[group].lowest;
-        double down = subset->extremes[group].highest - subset->g[v] - subset->fall[group][v];
+        double up, down;
+        subset_urges(subset, v, &up, &down);
         bool is_in = all_free_fit & is_free(subset, v);
-        int bin = bin_of(fabs(1 - MAX(up, down) * per_unit)), side = 2 * group + (down > up);
+        int bin = bin_of(fabs(1 - MAX(up, down) * per_unit)),
+            side = 2 * subset->group[v] + (down > up);
         bin += is_in * (BINS - bin);
         ranks[v] = (Rank){(int16_t)bin, (int16_t)(BINS - is_in * (BINS + 1)), (uint8_t)side};
         sides[side].counts[bin]++;

@@ -34,8 +34,8 @@ static void descend(Solver *solver, Subset *subset, double target) {
         return;
     }
     for (;;) {
-        double goal = subset_goal(solver, subset, target);
         subset_scan(solver, subset, -1);
+        double goal = subset_goal(solver, subset, target);
         team_publish(&solver->engine.team, solver->iterations, subset->violation);
         if (subset->violation <= goal || !can_go_on(solver)) return;
 

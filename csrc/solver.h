@@ -58,6 +58,13 @@ static inline bool is_free(const Subset *subset, int64_t v) {
     return (subset->beta[v] > subset->lower[v]) & (subset->beta[v] < subset->upper[v]);
 }
 
+/* The violation of v's worst pair, as the one that rises and as the one that falls. */
+static inline void subset_urges(const Subset *subset, int64_t v, double *up, double *down) {
+    int group = subset->group[v];
+    *up = subset->g[v] + subset->rise[group][v] - subset->extremes[group].lowest;
+    *down = subset->extremes[group].highest - subset->g[v] - subset->fall[group][v];
+}
+
 /* subset.c */
 Subset *subset_create(Solver *solver, int64_t capacity);
 void subset_seal(const Solver *solver, Subset *subset, int64_t count);

@@ -61,23 +61,37 @@ void subset_scan(const Solver *solver, Subset *subset, int skipped_group) {
     }
 }
 
-/* About the error of computing one entry of g = linear - K beta, from these variables. */
+/* About the error of computing, from these variables, an entry of g = linear - K beta that bears
+ * on the violation. The subset must have been scanned. */
 double subset_rounding(Solver *solver, const Subset *subset) {
     const double *magnitude = solver->engine.kernel->magnitude;
-    double sum = 0, largest = 0;
+    double sum = 0, gross = 0, largest = 0;
     for (int64_t v = 0; v < subset->count; v++) {
-        double net = subset->beta[v]; /* the two variables of a row in regression enter as one */
+        double net = subset->beta[v], size = magnitude[subset->rows[v]];
+        gross += fabs(net) * size;
+        /* The two variables of a row in regression enter the product as one. */
         if (v + 1 < subset->count && subset->rows[v + 1] == subset->rows[v])
             net += subset->beta[++v];
-        double term = fabs(net) * magnitude[subset->rows[v]];
-        sum += term;
-        largest = MAX(largest, term);
+        sum += fabs(net) * size;
+        largest = MAX(largest, fabs(net) * size);
     }
-    double terms = (sum / 2 + 2 * sqrt(sum) * sqrt(largest)) * solver->largest_magnitude;
-    double rounding = DBL_EPSILON * (terms + solver->largest_linear);
-    if (!isfinite(4 * terms)) team_fail(&solver->engine.team, REFSVM_OVERFLOW);
-    solver->peak_rounding = MAX(solver->peak_rounding, rounding);
-    return rounding;
+    double per_magnitude = DBL_EPSILON * (sum / 2 + 2 * sqrt(sum) * sqrt(largest));
+    double least = DBL_EPSILON * solver->largest_linear,
+           worst = per_magnitude * solver->largest_magnitude;
+    double absorbed = DBL_EPSILON * gross * solver->largest_magnitude; /* when a step meets beta */
+    if (!isfinite(4 * (gross + sum) * solver->largest_magnitude))
+        team_fail(&solver->engine.team, REFSVM_OVERFLOW);
+    solver->peak_rounding = MAX(solver->peak_rounding, least + MAX(worst, absorbed));
+    if (1000 * worst < subset->violation) return least + worst;
+
+    /* A huge row's error does not count if its g is too far from violating anything. */
+    worst = 0;
+    for (int64_t v = 0; v < subset->count; v++) {
+        double error = per_magnitude * magnitude[subset->rows[v]], up, down;
+        subset_urges(subset, v, &up, &down);
+        if (MAX(up, down) > -4 * error || subset->beta[v] != 0) worst = MAX(worst, error);
+    }
+    return least + worst;
 }
 
 /* The violation at which to stop: the target, or the noise if that is larger. The longer a solve

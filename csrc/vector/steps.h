@@ -58,17 +58,18 @@ TARGET static Extremes step_and_scan(double *g, double step, const double *row_i
                                      int64_t count) {
     Best best[WAYS] = {{.value = splat(-INFINITY)}, {.value = splat(-INFINITY)}};
     Vector index = lane_numbers(), lowest[WAYS] = {splat(INFINITY), splat(INFINITY)};
-    _Pragma("GCC unroll 1") for (int64_t v = 0; v < count;)
-        UNROLLED for (int way = 0; way < WAYS; way++, v += LANES, index += LANES) {
-        Vector now = load(g + v);
-        if (row_i) {
-            now = fused(splat(-step), load(row_i + v) - load(row_j + v), now);
-            store(g + v, now);
+    for (int64_t first = 0; first < count; first += WAYS * LANES)
+        UNROLLED (way, WAYS) {
+            int64_t v = first + way * LANES;
+            Vector now = load(g + v);
+            if (row_i) {
+                now = fused(splat(-step), load(row_i + v) - load(row_j + v), now);
+                store(g + v, now);
+            }
+            consider(&best[way], now + load(rise + v), index);
+            index += LANES;
+            lowest[way] = smaller(now + load(fall + v), lowest[way]);
         }
-        consider(&best[way], now + load(rise + v), index);
-        index += LANES;
-        lowest[way] = smaller(now + load(fall + v), lowest[way]);
-    }
     Extremes extremes = {.lowest = -largest_lane(-smaller(lowest[0], lowest[1]))};
     extremes.at_highest = winner(best, &extremes.highest);
     return extremes;
