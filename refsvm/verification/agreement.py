@@ -11,7 +11,7 @@ import numpy as np
 
 from refsvm.core.interpretation import is_rescaled
 from refsvm.core.solving import Solved
-from refsvm.records.arrays import Floats
+from refsvm.records.arrays import EPSILON, Floats
 from refsvm.records.fitted import BinarySolution
 from refsvm.records.kernels import KernelSpec
 from refsvm.records.problem import Status
@@ -53,7 +53,11 @@ def check_answer(solved: Solved, own: Floats | None, blocks: Blocks, settings: S
     if parameters.svm_type == "nu_svr":  # a and a* cancel in coef, but each leaves its rounding
         both = np.abs(solved.raw.beta).reshape(-1, 2).sum(axis=1)
         rounding = rounding_error(dual, kernel_sums(blocks, dual.rows, dual.rows, both, settings))
-    claim = Claim(solution.coef, solution.rho)
+    # Where the optimum is f = 0, the solvers chase it toward underflow, and this sum with it.
+    rounding = max(rounding, EPSILON**2 * float(solution.alpha.sum()))
+    # One-class's rho is lowered after the solve. The lines of rho and f(x) answer for that.
+    rho = solved.raw.rho[0] if parameters.svm_type == "one_class" else solution.rho
+    claim = Claim(solution.coef, rho)
     findings = examine(dual, claim, sums, parameters, KKT_ROUNDINGS * rounding)
     return Answer(solved, sums.values if own is None else own, replace(findings, rounding=rounding))
 
@@ -90,7 +94,9 @@ def _check_conditions(oracle: Answer, native: Answer, settings: Settings) -> tup
             )
         # The native solver's own budget must do for whatever plain SMO can finish.
         gave_up = raw.status is Status.MAX_ITER and settings.max_iter is None
-        if findings.placement.faults or (gave_up and answer is native and not oracle.is_cut_short):
+        if answer is oracle and oracle.is_cut_short:
+            outcomes.append(Outcome.INCONCLUSIVE)
+        elif findings.placement.faults or (gave_up and not oracle.is_cut_short):
             outcomes.append(Outcome.DISAGREE)
         elif answer.is_cut_short:
             outcomes.append(Outcome.INCONCLUSIVE)
@@ -132,10 +138,13 @@ def _compare_optima(
         rho = _hold(rho, RHO_BOUND * max(1.0, abs(rho.values[0])), f_error)
 
     alpha_bound = ALPHA_BOUND * float(oracle.solution.alpha.max())
-    if known.alpha_error > alpha_bound:
+    # A rescaled alpha was divided by a margin level that is only as exact as the violation.
+    is_level_open = is_rescaled(oracle.solved.parameters) and violation > ALPHA_BOUND
+    if known.alpha_error > alpha_bound or is_level_open:
+        cause = "alpha is not unique" if known.curvature == 0 else "float64 is too coarse"
         notes.append(
-            f"The data do not determine alpha: alpha is not unique, or nearly so (least "
-            f"eigenvalue {known.curvature:.2g} on the margin, violation {violation:.2g})."
+            f"The data do not determine alpha: {cause} (least eigenvalue "
+            f"{known.curvature:.2g} on the margin, violation {violation:.2g})."
         )
         return [obj, rho, n_sv, n_bounded, alpha, f]
     if known.undecided_rows:

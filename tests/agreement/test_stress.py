@@ -6,6 +6,7 @@ REFSVM_STRESS_CASES sets how many run. A case depends on its number alone.
 import os
 import warnings
 from collections import Counter
+from contextlib import suppress
 
 import numpy as np
 import pytest
@@ -111,3 +112,16 @@ def test_hostile_problems_end_well(first, record_property):
     record_property("stress", dict(counts))
     if counts.total() == BATCH:  # to refuse or to mark everything would be no pass
         assert counts[CERTIFIED] > 0.7 * BATCH
+
+
+@pytest.mark.parametrize("first", range(0, CASES, BATCH))
+def test_the_solvers_never_disagree_on_them(first):
+    outcomes = Counter()
+    for number in range(first, min(first + BATCH, CASES)):
+        X, y, weights, keywords = hostile_problem(number)
+        with suppress(refsvm.InputError):
+            comparison = refsvm.verify(X, y, sample_weight=weights, max_iter=2000, **keywords)
+            assert comparison.outcome != "disagree", f"case {number}: {keywords}\n{comparison}"
+            outcomes[comparison.outcome] += 1
+    if first + BATCH <= CASES:
+        assert outcomes["agree"] > BATCH / 2

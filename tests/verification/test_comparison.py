@@ -77,6 +77,13 @@ def test_an_oracle_out_of_budget_is_inconclusive(monkeypatch):
     assert "The oracle solver stopped after 5 steps" in str(result)
 
 
+def test_what_float64_cannot_resolve_is_inconclusive():
+    X, y, keywords = make_problem("c_svc", "linear", rows=12, width=3)
+    result = refsvm.verify(X + 1e6, y, **keywords)
+    assert result.outcome == "inconclusive"
+    assert "no more than rounding can explain" in str(result)
+
+
 def test_the_default_time_limit_binds_unless_full(monkeypatch):
     X, y, keywords = make_problem("c_svc", "rbf")
     monkeypatch.setattr(comparison, "SECONDS", -1)
