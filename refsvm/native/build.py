@@ -17,7 +17,8 @@ builder.set_source(
     include_dirs=[str(SOURCE)],
     # The source says where to fuse a multiply and an add, so that results are reproducible.
     extra_compile_args=[
-        "-std=c11", "-O3", "-g0", "-ffp-contract=off", "-fno-math-errno", "-fvisibility=hidden", "-pthread"
+        "-std=c11", "-O3", "-g0", "-pthread", "-fvisibility=hidden",
+        "-ffp-contract=off", "-fno-math-errno",
     ],
     extra_link_args=["-pthread"],
     libraries=["m"],

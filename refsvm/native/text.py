@@ -31,7 +31,7 @@ class Tokens:
 
 
 def tokenize(raw: bytes, leading: int = 1) -> Tokens:
-    """Lines of `leading` numbers and then index:value pairs. Blank lines and comments are skipped."""
+    """Lines of `leading` numbers and then index:value pairs. It skips blank lines and comments."""
     line_ends = raw.count(b"\n") + (raw.count(b"\r") if b"\r" in raw else 0)
     max_rows = min(line_ends, len(raw) // max(2 * leading, 1)) + 1
     max_entries = min(raw.count(b":"), len(raw) // 4 + 1)

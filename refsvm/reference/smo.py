@@ -130,7 +130,7 @@ def reason_to_stop(
         raise StoppedError
     if worst + rounding <= settings.tol:
         return Status.CONVERGED
-    if worst <= rounding / 2:
+    if worst <= rounding * (1 + iterations / 10_000):  # growing impatience ends a stall
         return Status.PRECISION
     if iterations >= (DEFAULT_MAX_ITER if settings.max_iter is None else settings.max_iter):
         return Status.MAX_ITER
