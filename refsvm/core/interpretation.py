@@ -62,4 +62,5 @@ def _inclusive_rho(solution: Solution, is_inside: Mask, tol: float) -> float:
     spare = max(tol - solution.violation - solution.rounding, 0.0)
     if solution.rounding == 0:  # the kernel is all zeros, so every row is on the boundary
         return rho - EPSILON if spare > EPSILON else rho
-    return rho - solution.rounding - min(CUSHION * solution.rounding, spare / 2)
+    shift = solution.rounding + min(CUSHION * solution.rounding, spare / 2)
+    return rho - min(shift, max(tol, 1e-9 * abs(rho)))  # `rounding` is a bound, at times far off

@@ -61,6 +61,15 @@ def test_one_class_leaves_outside_only_rows_at_their_bound(kernel):
         assert (model.predict(csr_array(below_bound)) == 1).all()
 
 
+def test_a_wild_bound_on_rounding_does_not_move_the_boundary(heart, monkeypatch):
+    solve_problem, expected = solving.solve_problem, refsvm.train(heart[0], svm_type="one_class")
+    monkeypatch.setattr(
+        solving, "solve_problem", lambda *given: replace(solve_problem(*given), rounding=1e30)
+    )
+    model = refsvm.train(heart[0], svm_type="one_class")
+    assert model.rho == pytest.approx(expected.rho, abs=2e-3)
+
+
 def test_an_offset_does_not_change_the_rbf_kernel(train):
     X, y, keywords = make_problem("c_svc", "rbf")
     X = (X * 2**20).round() / 2**20  # so that the sums below are exact
