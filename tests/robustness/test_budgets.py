@@ -51,6 +51,13 @@ def test_time_limit(solver, time_limit):
     assert solution.alpha.max() <= 1e4 and solution.coef.sum() == pytest.approx(0, abs=1e-6)
 
 
+def test_a_time_limit_before_the_first_gradient_leaves_a_usable_rho(solver):
+    X, _ = noise(3000 if solver == "native" else 300)
+    keywords = {"svm_type": "one_class", "nu": 0.5, "solver": solver, "time_limit": 1e-9}
+    model = train_unconverged("the time limit ran out", X, None, **keywords)
+    assert model.solutions[0].violation > 1e-3 and set(model.predict(X)) == {-1, 1}
+
+
 def test_a_tol_past_float64(solver):
     model = train_unconverged("float64", *noise(30), solver=solver, gamma=2, tol=1e-300)
     assert model.solutions[0].violation < 1e-12

@@ -10,13 +10,11 @@ import numpy as np
 from scipy.sparse import csr_array, eye_array
 
 import refsvm
-from refsvm.io.npz_model import MAX_DESCRIPTION_BYTES
-from refsvm.io.streams import MAX_FILE_BYTES, UNPACKED_ALLOWANCE
-from refsvm.io.tables_parsing import MAX_COLUMNS
 from refsvm.records import limits
 from tests.robustness.processes import in_new_process, memory_cap, needs_linux, outcome
 
 SPARE_BYTES = 400_000_000
+PACKED_MEGABYTE = gzip.compress(bytes(10**6))
 X, Y, AXIS = [[0.0], [1.0]], [0, 1], range(1, 400)
 
 
@@ -26,12 +24,14 @@ def written(name, content):
 
 
 def huge_file():
-    os.truncate(written("huge", b"1 1:1\n"), MAX_FILE_BYTES + 1)  # a hole, which takes no disk
+    os.truncate(
+        written("huge", b"1 1:1\n"), limits.MAX_FILE_BYTES + 1
+    )  # a hole, which takes no disk
     return "huge"
 
 
-def packed_zeros():
-    return written("zeros.gz", gzip.compress(bytes(10**6)) * 2000)
+def read_packed_zeros(megabytes):
+    refsvm.read_data(written("zeros.gz", PACKED_MEGABYTE * megabytes))
 
 
 def model_that_claims(classes, vectors):
@@ -40,7 +40,7 @@ def model_that_claims(classes, vectors):
 
 
 def model_with_long_description():
-    np.savez("model.npz", description=np.zeros(MAX_DESCRIPTION_BYTES + 1, np.uint8))
+    np.savez("model.npz", description=np.zeros(limits.MAX_DESCRIPTION_BYTES + 1, np.uint8))
     return "model.npz"
 
 
@@ -94,10 +94,11 @@ ATTEMPTS = [
     (limits.MAX_GRID_CELLS, lambda: refsvm.grid_search(X, Y, {"C": AXIS, "gamma": AXIS})),
     (limits.MAX_GRID_CELLS, lambda: refsvm.powers_of_two(0, 1, 1e-12)),
     (limits.MAX_THREADS, lambda: refsvm.train(X, Y, n_jobs=limits.MAX_THREADS + 1)),
-    (MAX_COLUMNS, lambda: train_on_file("wide.csv", b"1," * MAX_COLUMNS + b"1\n")),
-    (MAX_FILE_BYTES, lambda: refsvm.read_data(huge_file())),
-    (UNPACKED_ALLOWANCE, lambda: refsvm.read_data(packed_zeros())),
-    (MAX_DESCRIPTION_BYTES, lambda: refsvm.load_model(model_with_long_description())),
+    (limits.MAX_COLUMNS, lambda: train_on_file("wide.csv", b"1," * 10**6 + b"1\n")),
+    (limits.MAX_FILE_BYTES, lambda: refsvm.read_data(huge_file())),
+    (limits.UNPACKED_ALLOWANCE, lambda: read_packed_zeros(2000)),
+    (limits.MAX_PACKING_RATIO * len(PACKED_MEGABYTE) * 2700, lambda: read_packed_zeros(2700)),
+    (limits.MAX_DESCRIPTION_BYTES, lambda: refsvm.load_model(model_with_long_description())),
 ]  # fmt: skip
 
 
@@ -135,6 +136,6 @@ def test_memory_follows_the_data_and_not_the_limits(tmp_path):
 
 def test_every_limit_is_tried_and_documented():
     page = (Path(__file__).parents[2] / "docs" / "limits.md").read_text(encoding="utf-8")
-    tried = {limit for limit, _ in ATTEMPTS}
-    assert {value for name, value in vars(limits).items() if name.startswith("MAX_")} <= tried
-    assert [limit for limit in tried if f" {limit:,} " not in page] == []
+    attempts = Path(__file__).read_text(encoding="utf-8")
+    for name in filter(str.isupper, vars(limits)):
+        assert f"    (limits.{name}" in attempts and f" {getattr(limits, name):,} " in page, name

@@ -22,7 +22,8 @@ void __wrap_free(void *memory) {
 typedef enum { CREATE, SOLVE, BLOCK, PRODUCT_OF_OWN, PRODUCT_OF_QUERIES, EXPECT, N_CALLS } Call;
 enum { SIDE = 40 };
 
-static refsvm_status make_call(Call call, Sample *sample, refsvm_kernel **kernel, const refsvm_run *run) {
+static refsvm_status make_call(Call call, Sample *sample, refsvm_kernel **kernel,
+                               const refsvm_run *run) {
     static double out[SIDE * SIDE];
     const int32_t *all = sample->every_row;
     refsvm_rows coef = {2, 1, (double[]){1, -1}, (int32_t[]){0, 0}, (int64_t[]){0, 1, 2}};
@@ -31,8 +32,10 @@ static refsvm_status make_call(Call call, Sample *sample, refsvm_kernel **kernel
     case CREATE: return refsvm_kernel_create(&sample->spec, &sample->rows, run, kernel);
     case SOLVE: return refsvm_solve(*kernel, &sample->problem, &settings, run, &sample->solution);
     case BLOCK: return refsvm_kernel_block(*kernel, all, SIDE, all, SIDE, run, out);
-    case PRODUCT_OF_OWN: return refsvm_kernel_product(*kernel, NULL, all, SIDE, all, &coef, run, out);
-    case PRODUCT_OF_QUERIES: return refsvm_kernel_product(*kernel, &sample->rows, NULL, SIDE, all, &coef, run, out);
+    case PRODUCT_OF_OWN:
+        return refsvm_kernel_product(*kernel, NULL, all, SIDE, all, &coef, run, out);
+    case PRODUCT_OF_QUERIES:
+        return refsvm_kernel_product(*kernel, &sample->rows, NULL, SIDE, all, &coef, run, out);
     default: return refsvm_kernel_expect(*kernel, 1e12, 10000000, run);
     }
 }
@@ -47,7 +50,8 @@ static int64_t fail_each(const Recipe *recipe, int threads) {
             int64_t before = live;
             failing_call = index;
             calls = 0;
-            refsvm_status status = make_call(call, &sample, &kernel, &(refsvm_run){.threads = threads});
+            refsvm_status status =
+                make_call(call, &sample, &kernel, &(refsvm_run){.threads = threads});
             if (calls <= failing_call) {
                 CHECK(status == REFSVM_OK);
                 break;

@@ -66,7 +66,8 @@ static void check_reading(refsvm_kernel *kernel, const Sample *sample) {
     int32_t rows[] = {0, 1}, machines[] = {0, 0}, past = sample->recipe.count;
     const int32_t *all = sample->every_row;
     double out[4];
-    refsvm_rows queries = sample->rows, coef = {2, 1, (double[]){1, -1}, machines, (int64_t[]){0, 1, 2}};
+    refsvm_rows queries = sample->rows,
+                coef = {2, 1, (double[]){1, -1}, machines, (int64_t[]){0, 1, 2}};
     REFUSED(refsvm_kernel_expect(NULL, 1, 1, NULL));
     REFUSED(refsvm_kernel_block(NULL, rows, 2, rows, 2, NULL, out));
     REFUSED(refsvm_kernel_block(kernel, NULL, 2, rows, 2, NULL, out));
@@ -81,7 +82,8 @@ static void check_reading(refsvm_kernel *kernel, const Sample *sample) {
     REFUSED(refsvm_kernel_product(kernel, NULL, all, 2, NULL, &coef, NULL, out));
     REFUSED(refsvm_kernel_product(kernel, NULL, all, 2, rows, NULL, NULL, out));
     REFUSED(refsvm_kernel_product(kernel, NULL, all, 2, rows, &coef, NULL, NULL));
-    REFUSED_WITH(rows[0], past, refsvm_kernel_product(kernel, NULL, rows, 2, all, &coef, NULL, out));
+    REFUSED_WITH(rows[0], past,
+                 refsvm_kernel_product(kernel, NULL, rows, 2, all, &coef, NULL, out));
 #define PRODUCT refsvm_kernel_product(kernel, &queries, NULL, 2, rows, &coef, NULL, out)
     REFUSED_WITH(rows[0], past, PRODUCT);
     REFUSED_WITH(machines[0], 1, PRODUCT);
@@ -123,7 +125,8 @@ static void check_solving(const refsvm_kernel *kernel, Sample *sample) {
     CHECK(SOLVE == REFSVM_OK);
 
     settings.tol = 0;
-    CHECK(refsvm_solve(kernel, &sample->problem, &settings, NULL, &sample->solution) == REFSVM_PRECISION);
+    CHECK(refsvm_solve(kernel, &sample->problem, &settings, NULL, &sample->solution) ==
+          REFSVM_PRECISION);
     check_optimal(sample, 1e-10);
 }
 
@@ -133,28 +136,37 @@ static void check_tokens(void) {
     char *text = memcpy(take(size, 1), TEXT, (size_t)size); /* no NUL ends it */
     double labels[2], values[3];
     int32_t indices[3];
-    refsvm_tokens tokens = {.max_rows = 2, .max_entries = 3, .labels = labels, .starts = starts,
-                            .lines = lines, .indices = indices, .values = values};
+    refsvm_tokens tokens = {.max_rows = 2,
+                            .max_entries = 3,
+                            .labels = labels,
+                            .starts = starts,
+                            .lines = lines,
+                            .indices = indices,
+                            .values = values};
     REFUSED(refsvm_tokenize(NULL, size, 1, &tokens));
     REFUSED(refsvm_tokenize(text, -1, 1, &tokens));
     REFUSED(refsvm_tokenize(text, size, -1, &tokens));
     REFUSED(refsvm_tokenize(text, size, 1, NULL));
     REFUSED_WITH(tokens.values, NULL, refsvm_tokenize(text, size, 1, &tokens));
     CHECK(refsvm_tokenize(text, size, 1, &tokens) == REFSVM_OK);
-    CHECK(tokens.rows == 2 && tokens.ascending && labels[0] == 1 && labels[1] == -2 && lines[1] == 3);
-    CHECK(starts[1] == 2 && starts[2] == 3 && indices[1] == 7 && values[1] == -1000 && values[2] == 0.25);
+    CHECK(tokens.rows == 2 && tokens.ascending && labels[0] == 1 && labels[1] == -2 &&
+          lines[1] == 3);
+    CHECK(starts[1] == 2 && starts[2] == 3 && indices[1] == 7 && values[1] == -1000 &&
+          values[2] == 0.25);
 
     tokens.max_entries = 2;
     CHECK(refsvm_tokenize(text, size, 1, &tokens) == REFSVM_BAD_TOKEN && tokens.error_line == 3);
     text[6] = ',';
     CHECK(refsvm_tokenize(text, size, 1, &tokens) == REFSVM_BAD_TOKEN);
-    CHECK(tokens.error_line == 1 && tokens.error_offset == 3 && strstr(tokens.error_reason, "value"));
+    CHECK(tokens.error_line == 1 && tokens.error_offset == 3 &&
+          strstr(tokens.error_reason, "value"));
 }
 
 void check_arguments(void) {
     for (int status = REFSVM_OK; status <= REFSVM_BAD_TOKEN; status++)
         for (int other = status + 1; other <= REFSVM_BAD_TOKEN + 1; other++)
-            CHECK(strcmp(refsvm_describe((refsvm_status)status), refsvm_describe((refsvm_status)other)));
+            CHECK(strcmp(refsvm_describe((refsvm_status)status),
+                         refsvm_describe((refsvm_status)other)));
     check_creation();
     check_tokens();
     Sample sample = make_sample(&SMALL[0], NULL);

@@ -4,8 +4,8 @@
 static bool is(const Sample *sample, const char *name) { return !strcmp(sample->spec.name, name); }
 
 /* The weight of the ways to match `left` more characters, after s[a] has matched t[b]. */
-static double continuations(const Sample *sample, int64_t a, int64_t a_end, int64_t b, int64_t b_end,
-                            int left) {
+static double continuations(const Sample *sample, int64_t a, int64_t a_end, int64_t b,
+                            int64_t b_end, int left) {
     const int32_t *text = sample->rows.columns;
     if (a == a_end || b == b_end || text[a] != text[b]) return 0;
     if (left == 0) return 1;
@@ -24,7 +24,8 @@ static double shared_patterns(const Sample *sample, int i, int j) {
     double sum = 0;
     for (int64_t a = starts[i]; a < starts[i + 1]; a++)
         for (int64_t b = starts[j]; b < starts[j + 1]; b++)
-            sum += continuations(sample, a, starts[i + 1], b, starts[j + 1], sample->spec.length - 1);
+            sum +=
+                continuations(sample, a, starts[i + 1], b, starts[j + 1], sample->spec.length - 1);
     return is(sample, "spectrum") ? sum : sum * sample->spec.decay * sample->spec.decay;
 }
 
@@ -89,5 +90,6 @@ void check_optimal(const Sample *sample, double tol) {
     CHECK(violation <= tol && fabs(violation - solution->violation) < 1e-8);
     CHECK(fabs(obj - solution->obj) <= 1e-9 * fabs(obj));
     for (int group = 0; group < (problem->group ? 2 : 1); group++)
-        CHECK(highest[group] - tol <= -solution->rho[group] && -solution->rho[group] <= lowest[group] + tol);
+        CHECK(highest[group] - tol <= -solution->rho[group] &&
+              -solution->rho[group] <= lowest[group] + tol);
 }

@@ -16,7 +16,8 @@ static void check_products(const Sample *sample, const refsvm_kernel *kernel, co
         weights[s] = (s + 1.0) / count;
         machines[s] = s % 2;
         starts[s + 1] = s + 1;
-        for (int t = 0; t < count; t++) expected[s % 2 * count + t] += weights[s] * K[s * count + t];
+        for (int t = 0; t < count; t++)
+            expected[s % 2 * count + t] += weights[s] * K[s * count + t];
     }
     refsvm_rows coef = {count, 2, weights, machines, starts};
     const refsvm_rows *queries[] = {NULL, &sample->rows};
@@ -77,6 +78,8 @@ static void check_solve(const Recipe *recipe, const char *instruction_set) {
 }
 
 void check_solves(const char *instruction_set) {
-    for (const Recipe *recipe = SMALL; recipe->kernel; recipe++) check_solve(recipe, instruction_set);
-    for (const Recipe *recipe = LARGE; recipe->kernel; recipe++) check_solve(recipe, instruction_set);
+    for (const Recipe *recipe = SMALL; recipe->kernel; recipe++)
+        check_solve(recipe, instruction_set);
+    for (const Recipe *recipe = LARGE; recipe->kernel; recipe++)
+        check_solve(recipe, instruction_set);
 }

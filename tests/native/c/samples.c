@@ -65,7 +65,8 @@ static double *make_values(const Recipe *recipe) {
     for (int i = 0; i < recipe->count; i++)
         for (int k = 0; k < recipe->width; k++) {
             double value = uniform() < recipe->density ? uniform() : 0;
-            values[i * recipe->width + k] = recipe->storage == MATRIX ? exp(-abs(i - k) / 3.0) : value;
+            values[i * recipe->width + k] =
+                recipe->storage == MATRIX ? exp(-abs(i - k) / 3.0) : value;
         }
     /* An empty row, which is also a string too short for any pattern. */
     if (recipe->storage != MATRIX) memset(values, 0, sizeof *values * (size_t)recipe->width);
@@ -76,7 +77,8 @@ static refsvm_rows make_rows(const Recipe *recipe, const double *dense) {
     int letters = recipe->storage == STRINGS ? 4 : 16;
     int count = recipe->count, width = recipe->width, stored = 0;
     bool strings = recipe->storage >= STRINGS;
-    if (recipe->storage != SPARSE && !strings) return (refsvm_rows){count, width, dense, NULL, NULL};
+    if (recipe->storage != SPARSE && !strings)
+        return (refsvm_rows){count, width, dense, NULL, NULL};
     for (int e = 0; e < count * width; e++) stored += dense[e] != 0;
     double *values = take(stored, sizeof *values);
     int32_t *columns = take(stored, sizeof *columns);
@@ -114,22 +116,27 @@ static refsvm_problem make_problem(const Recipe *recipe, const double *dense) {
         linear[v] = recipe->form == REGRESSION ? target - 0.3 * sign : sign;
         if (recipe->form == TWO_GROUPS && v % 5 == 0) start[v] = sign * C * 0.75;
     }
-    return (refsvm_problem){count, rows, linear, lower, upper, start,
-                            recipe->form == TWO_GROUPS ? group : NULL, NULL};
+    return (refsvm_problem){
+        count, rows, linear, lower, upper, start, recipe->form == TWO_GROUPS ? group : NULL, NULL};
 }
 
 refsvm_solution make_solution(int64_t count) {
-    return (refsvm_solution){.beta = take(count, sizeof(double)), .gradient = take(count, sizeof(double))};
+    return (refsvm_solution){.beta = take(count, sizeof(double)),
+                             .gradient = take(count, sizeof(double))};
 }
 
 Sample make_sample(const Recipe *recipe, const char *instruction_set) {
     current_recipe = recipe;
     state = 1;
     Sample sample = {.recipe = *recipe, .dense = make_values(recipe)};
-    sample.spec = (refsvm_kernel_spec){
-        .name = recipe->kernel, .gamma = 2 / (recipe->width * recipe->density), .coef0 = 0.5,
-        .decay = 0.6, .degree = 3, .length = 3, .normalize = recipe->count % 2,
-        .instruction_set = instruction_set};
+    sample.spec = (refsvm_kernel_spec){.name = recipe->kernel,
+                                       .gamma = 2 / (recipe->width * recipe->density),
+                                       .coef0 = 0.5,
+                                       .decay = 0.6,
+                                       .degree = 3,
+                                       .length = 3,
+                                       .normalize = recipe->count % 2,
+                                       .instruction_set = instruction_set};
     sample.rows = make_rows(recipe, sample.dense);
     sample.problem = make_problem(recipe, sample.dense);
     sample.solution = make_solution(sample.problem.count);

@@ -11,9 +11,11 @@ int __real_pthread_create(pthread_t *, const pthread_attr_t *, Start *, void *);
 static _Atomic bool threads_are_refused;
 static _Atomic int threads_asked_for;
 
-int __wrap_pthread_create(pthread_t *thread, const pthread_attr_t *attributes, Start *start, void *argument) {
+int __wrap_pthread_create(pthread_t *thread, const pthread_attr_t *attributes, Start *start,
+                          void *argument) {
     threads_asked_for++;
-    return threads_are_refused ? EAGAIN : __real_pthread_create(thread, attributes, start, argument);
+    return threads_are_refused ? EAGAIN
+                               : __real_pthread_create(thread, attributes, start, argument);
 }
 
 typedef struct {
@@ -29,15 +31,21 @@ typedef struct {
 
 static void *run_fit(void *argument) {
     Fit *fit = argument;
-    if (fit->stores_matrix) CHECK(refsvm_kernel_expect(fit->kernel, 1e12, 50000000, &fit->run) == REFSVM_OK);
-    fit->status = refsvm_solve(fit->kernel, fit->problem, &fit->settings, &fit->run, &fit->solution);
+    if (fit->stores_matrix)
+        CHECK(refsvm_kernel_expect(fit->kernel, 1e12, 50000000, &fit->run) == REFSVM_OK);
+    fit->status =
+        refsvm_solve(fit->kernel, fit->problem, &fit->settings, &fit->run, &fit->solution);
     fit->finished = true;
     return NULL;
 }
 
-static void prepare(Fit *fit, refsvm_kernel *kernel, const Sample *sample, int threads, int64_t cache) {
-    *fit = (Fit){.kernel = kernel, .problem = &sample->problem, .settings = {1e-3, -1, cache},
-                 .run = {.threads = threads}, .solution = make_solution(sample->problem.count)};
+static void prepare(Fit *fit, refsvm_kernel *kernel, const Sample *sample, int threads,
+                    int64_t cache) {
+    *fit = (Fit){.kernel = kernel,
+                 .problem = &sample->problem,
+                 .settings = {1e-3, -1, cache},
+                 .run = {.threads = threads},
+                 .solution = make_solution(sample->problem.count)};
 }
 
 static void check_same(const Fit *fit, const Fit *alone) {
@@ -99,7 +107,24 @@ static void check_control(void) {
     run_fit(&fit);
     CHECK(fit.status == REFSVM_TIME_LIMIT);
     check_feasible(&sample.problem, &fit.solution);
+
+    /* A warm start whose time ends while its gradient is computed. */
+    sample.problem.start = fit.solution.beta;
+    prepare(&fit, kernel, &sample, 3, 0);
+    fit.run.seconds = 1e-9;
+    run_fit(&fit);
+    CHECK(fit.status == REFSVM_TIME_LIMIT && fit.solution.iterations == 0);
+    check_feasible(&sample.problem, &fit.solution);
     refsvm_kernel_free(kernel);
+}
+
+/* Reading long strings takes seconds, so it must heed the control too. */
+static void check_stopped_creation(const Recipe *recipe) {
+    Sample sample = make_sample(recipe, NULL);
+    refsvm_run run = {.threads = 1, .control = &(refsvm_control){.stop = 1}};
+    refsvm_kernel *kernel;
+    CHECK(refsvm_kernel_create(&sample.spec, &sample.rows, &run, &kernel) == REFSVM_STOPPED);
+    CHECK(kernel == NULL);
 }
 
 void check_threads(void) {
@@ -107,4 +132,6 @@ void check_threads(void) {
     for (const Recipe *recipe = LARGE; recipe->kernel; recipe++) check_sharing(recipe);
     CHECK(threads_asked_for > 0);
     check_control();
+    for (const Recipe *recipe = SMALL; recipe->kernel; recipe++)
+        if (recipe->storage >= STRINGS) check_stopped_creation(recipe);
 }
