@@ -47,7 +47,8 @@ class ReferenceKernel:
 
     def _at(self, rows: Integers, columns: Integers, settings: Settings) -> Floats:
         if self.spec.name == "precomputed":
-            return np.asarray(self.rows)[np.ix_(rows, columns)]
+            K: Floats = np.asarray(self.rows)[np.ix_(rows, columns)]
+            return K
         return self._against(take_rows(self.rows, rows), columns, settings)
 
     def _against(self, queries: Rows, columns: Integers, settings: Settings) -> Floats:

@@ -55,7 +55,9 @@ class Recorder:
             decisions = decisions_at(fit.kernel, self.rows[chunk], solutions, settings)
             if not np.isfinite(decisions).all():
                 raise KernelOverflowError
-            predicted = predictions(decisions, parameters.svm_type, classes, calibration)
+            predicted = predictions(
+                decisions, parameters.svm_type, classes, calibration, parameters.label_order
+            )
             is_one_class = parameters.svm_type == "one_class"
             outcome.predictions[cell, chunk] = predicted > 0 if is_one_class else predicted
             if task.wants_decisions:
