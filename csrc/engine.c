@@ -85,14 +85,8 @@ static void accumulate(const Job *job, int64_t first, int count, double *const *
                        double *sums, int64_t padded) {
     const Simd *simd = job->engine->kernel->simd;
     Coefficients coef = job->coef;
-    if (!coef.starts) {
-        simd->combine(sums, values, coef.values + first, count, 0, padded);
-        return;
-    }
-    for (int s = 0; s < count; s++)
-        for (int64_t e = coef.starts[first + s]; e < coef.starts[first + s + 1]; e++)
-            simd->combine(sums + coef.machines[e] * padded, values + s, coef.values + e, 1, 0,
-                          padded);
+    if (!coef.starts) simd->combine(sums, values, coef.values + first, count, 0, padded);
+    else simd->spread(sums, values, coef.starts + first, coef.machines, coef.values, count, padded);
 }
 
 static void copy_out(const Job *job, int64_t first, int count, double *const *values,
@@ -148,18 +142,22 @@ static void run_job(Job *job) {
     for (int64_t s = 0; all_stored && s < job->sources.count; s++)
         all_stored = engine_has_row(engine, job->sources.rows[s]);
 
-    /* Long runs suit stored rows and inverted lists; short ones keep panels in the first cache. */
-    int64_t chunk = all_stored || kernel->features > 4 * kernel->depth ? 2048
-                    : kernel->id_of                                    ? 256
-                                                                       : 128;
-    int64_t depth = all_stored ? 0 : kernel->depth;
-    chunk = MIN(chunk, PACK_BYTES / 8 / (depth + job->coef.n_machines + 1));
     double entry_cycles = all_stored ? 2 : 1 + kernel->cost / 16;
     double cycles = (double)(job->sources.count + 16) * (double)job->targets.count * entry_cycles;
-    int width = team_width(&engine->team, cycles);
-    if (width > 1 && !job->transposed)
-        chunk = MIN(chunk, job->targets.count / (TASKS_FOR_A_THREAD * width));
-    job->chunk = round_up(MAX(chunk, 1), kernel->simd->panel);
+    int64_t width = job->transposed ? 1 : team_width(&engine->team, cycles);
+
+    /* Long runs suit stored rows and inverted lists; short ones keep panels in the first cache. */
+    bool has_lists = !all_stored && kernel->id_of && kernel->columns > MANY_FEATURES;
+    int64_t longest = all_stored || kernel->features > 4 * kernel->depth ? 2048
+                      : kernel->id_of                                    ? 256
+                                                                         : 128;
+    int64_t lane_bytes = 8 * ((all_stored ? 0 : kernel->depth) + job->coef.n_machines + 1);
+    longest = MIN(longest, PACK_BYTES * (1 + has_lists) / lane_bytes);
+    longest = MAX(1, longest);
+    int64_t tasks = MAX(job->targets.count / longest + 1,
+                        width > 1 && !has_lists ? TASKS_FOR_A_THREAD * width : 1);
+    int64_t chunk = MAX(job->targets.count - 1, 0) / round_up(tasks, width) + 1;
+    job->chunk = round_up(chunk, kernel->simd->panel);
     job->slice = job->transposed ? SLICE : MAX(job->sources.count, 1);
     int64_t chunks = (job->targets.count + job->chunk - 1) / job->chunk;
     team_run(&engine->team, run_chunk, job,
@@ -182,7 +180,6 @@ void engine_block(Engine *engine, RowList sources, RowList targets, bool mirrore
 
 void engine_product(Engine *engine, RowList sources, Coefficients coef, const Rows *rows,
                     RowList targets, double *out) {
-    if (is_linear(engine->kernel) && linear_product(engine, sources, coef, rows, targets, out))
-        return;
+    if (linear_product(engine, sources, coef, rows, targets, out)) return;
     run_job(&(Job){engine, sources, targets, rows, .coef = coef, .out = out});
 }

@@ -58,7 +58,7 @@ void engine_product(Engine *engine, RowList sources, Coefficients coef, const Ro
 void list_patterns_if_few(refsvm_kernel *kernel);
 void measure_strings(Engine *engine, Rows *rows, Arena *arena, double *diagonal);
 
-/* linear.c: the same through the weight vectors. False if they would take too much memory. */
+/* linear.c: the same through the weight vectors. False where that does not apply or pay. */
 bool linear_product(Engine *engine, RowList sources, Coefficients coef, const Rows *rows,
                     RowList targets, double *out);
 

@@ -51,7 +51,8 @@ static double entry_cost(const refsvm_kernel *kernel) {
     double length = (double)kernel->depth;
     if (rows->starts) length = (double)rows->starts[rows->count] / (double)MAX(rows->count, 1);
     if (kernel->formula.input == SUBSEQUENCES) return 4 * length * length * kernel->spec.length;
-    return length * (is_histogram(kernel) ? 8 : rows->entries ? 2 : 1);
+    bool divides = kernel->formula.term == HARMONIC_MEAN || kernel->formula.term == CHI2_DIFFERENCE;
+    return length * (divides ? 8 : rows->entries ? 2 : 1);
 }
 
 /* The square root of a bound on what is added up in K(x, x), and so on its rounding error. */
@@ -202,7 +203,8 @@ refsvm_status refsvm_kernel_product(const refsvm_kernel *kernel, const refsvm_ro
         if (engine_is_running(&engine) && compares_subsequences(kernel))
             measure_strings(&engine, &stored, &engine.arena, NULL);
     }
-    bool one_each = coef->width == 1 && coef->starts[coef->count] == coef->count;
+    bool one_each = coef->width == 1;
+    for (int64_t s = 0; one_each && s <= coef->count; s++) one_each = coef->starts[s] == s;
     Coefficients weights = {coef->values, one_each ? NULL : coef->starts, coef->columns,
                             coef->width};
     if (engine_is_running(&engine))

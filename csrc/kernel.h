@@ -12,6 +12,8 @@
 #include "team.h"
 #include "vocabulary.h"
 
+enum { MANY_FEATURES = 2000 }; /* past this, most of a sparse kernel's work is in its lists */
+
 typedef enum { PRODUCT, HARMONIC_MEAN, MINIMUM, SQUARED_DIFFERENCE, CHI2_DIFFERENCE } Term;
 typedef enum { AS_IS, POWER, TANH, EXP_OF_DISTANCE, MINUS_DISTANCE } Finish;
 typedef enum { VECTORS, SUBSTRINGS, LISTED_SUBSEQUENCES, SUBSEQUENCES, MATRIX } Input;

@@ -42,7 +42,7 @@ static void pack_sparse(Pack *pack, const refsvm_kernel *kernel, int64_t panel) 
     }
 
     if (!pack->lists) pack->lists = arena_take_zeros(&pack->arena, kernel->features, sizeof(List));
-    while (pack->n_listed) pack->lists[pack->listed[--pack->n_listed]].count = 0;
+    while (pack->n_listed) pack->lists[pack->listed[--pack->n_listed]] = (List){0};
     pack->postings = scratch_reserve(&pack->posting_space, &pack->arena, rare, sizeof(Entry));
     pack->listed = scratch_reserve(&pack->listed_space, &pack->arena, rare + 1, sizeof(int32_t));
     if (pack->arena.failed) return;

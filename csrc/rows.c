@@ -17,16 +17,18 @@ bool rows_are_valid(const refsvm_rows *rows, bool strings) {
         if (rows->starts[i + 1] < rows->starts[i]) return false;
     if (rows->starts[rows->count] > 0 && (!rows->columns || (!strings && !rows->values)))
         return false;
-    bool valid = true;
-    for (int64_t i = 0; i < rows->count; i++) {
-        int32_t last = -1;
-        for (int64_t e = rows->starts[i]; e < rows->starts[i + 1]; e++) {
-            valid &= rows->columns[e] > last;
-            if (!strings) last = rows->columns[e];
-        }
-        valid &= last < rows->width || strings;
-    }
-    return valid;
+    int32_t outside = 0, last = strings ? INT32_MAX : (int32_t)rows->width - 1; /* by its sign */
+    for (int64_t e = 0; e < rows->starts[rows->count]; e++)
+        outside |= rows->columns[e] | (int32_t)((uint32_t)last - (uint32_t)rows->columns[e]);
+    return outside >= 0;
+}
+
+static bool columns_ascend(const refsvm_rows *rows) {
+    bool ascend = true;
+    for (int64_t i = 0; rows->starts && i < rows->count; i++)
+        for (int64_t e = rows->starts[i] + 1; e < rows->starts[i + 1]; e++)
+            ascend &= rows->columns[e] > rows->columns[e - 1];
+    return ascend;
 }
 
 static int64_t count_stored(const refsvm_kernel *kernel, const refsvm_rows *given) {
@@ -83,6 +85,7 @@ static void store(const refsvm_kernel *kernel, const refsvm_rows *given, int64_t
 bool suits_kernel(const refsvm_kernel *kernel, const refsvm_rows *given) {
     Input input = kernel->formula.input;
     return rows_are_valid(given, input != VECTORS && input != MATRIX) &&
+           (input != VECTORS || columns_ascend(given)) &&
            !(input == MATRIX && (given->starts || given->width < kernel->rows.count));
 }
 

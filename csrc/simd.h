@@ -36,6 +36,9 @@ typedef struct {
     /* out[first .. end) += sum_r weights[r] rows[r][first .. end), adding the rows in order */
     void (*combine)(double *out, double *const *rows, const double *weights, int64_t count,
                     int64_t first, int64_t end);
+    /* Row r's weights are starts[r] .. starts[r + 1]; each adds it to its machine's row of `out` */
+    void (*spread)(double *out, double *const *rows, const int64_t *starts, const int32_t *machines,
+                   const double *weights, int count, int64_t padded);
     /* (x, y) = (cosine x + sine y, cosine y - sine x) */
     void (*rotate)(double *x, double *y, double cosine, double sine, int64_t count);
     double (*dot)(const double *x, const double *y, int64_t count);

@@ -5,7 +5,6 @@
 #include "kernel.h"
 
 enum {
-    COMMON_ONE_ROW_IN = 12, /* from here on, a dense column is faster than an inverted list */
     MOST_COMMON_FEATURES = 1024,
     SPARE_COLUMNS = 1 << 16 /* an array by column may be this much longer than the data */
 };
@@ -52,7 +51,9 @@ void number_features(refsvm_kernel *kernel, const refsvm_rows *given, int64_t st
     int64_t *uses = count_uses(kernel, given, stored, team, &temporary);
     kernel->id_of = arena_take(&kernel->arena, kernel->columns, sizeof(int32_t));
     if (uses && kernel->id_of) {
-        int64_t common = given->count / COMMON_ONE_ROW_IN + 1;
+        /* A dense column beats a list from one row in 12; in 6 if lists are long, in a wide pack.
+         */
+        int64_t common = given->count / (kernel->columns > MANY_FEATURES ? 6 : 12) + 1;
         for (;; common *= 2) {
             kernel->depth = 0;
             for (int64_t c = 0; c < kernel->columns; c++) kernel->depth += uses[c] >= common;

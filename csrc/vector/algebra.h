@@ -23,6 +23,24 @@ TARGET static void combine(double *out, double *const *rows, const double *weigh
             out[first] = fused_scalar(weights[r], rows[r][first], out[first]);
 }
 
+TARGET static void spread(double *out, double *const *rows, const int64_t *starts,
+                          const int32_t *machines, const double *weights, int count,
+                          int64_t padded) {
+    for (int r = 0; r < count; r++) {
+        const double *row = rows[r];
+        for (int64_t e = starts[r], end = starts[r + 1]; e < end; e++) {
+            double *sum = out + machines[e] * padded;
+            Vector weight = splat(weights[e]);
+            if (padded == LANES) store(sum, fused(weight, load(row), load(sum)));
+            else
+                for (int64_t t = 0; t < padded; t += PANEL)
+                    UNROLLED (v, TILE_VECTORS)
+                        store(sum + t + v * LANES,
+                              fused(weight, load(row + t + v * LANES), load(sum + t + v * LANES)));
+        }
+    }
+}
+
 TARGET static void rotate(double *x, double *y, double cosine, double sine, int64_t count) {
     int64_t k = 0;
     for (; k + LANES <= count; k += LANES) {

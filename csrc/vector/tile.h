@@ -61,11 +61,15 @@ INLINE void sparse_sums(Term term, const Rows *rows, const Pack *pack, int64_t s
         sparse_tile(term, common, rare, pack->panels + t * depth, TILE_VECTORS, depth, out + t);
 
     for (const Entry *end = rows->entries + rows->starts[source + 1]; rare < end; rare++) {
+        /* Each list ends in a mispredicted branch; what follows must not wait for memory too. */
+        if (end - rare > 2) __builtin_prefetch(pack->postings + pack->lists[rare[2].id].first);
+        if (end - rare > 6) __builtin_prefetch(pack->lists + rare[6].id);
         List list = pack->lists[rare->id];
-        const Entry *z = pack->postings + (list.count ? list.first : 0);
-        Vector x = splat(rare->value);
-        for (int32_t e = 0; e < list.count; e++)
-            out[z[e].id] = add_term(term, x, splat(z[e].value), splat(out[z[e].id]))[0];
+        const Entry *z = pack->postings + list.first;
+        double x = rare->value;
+        for (const Entry *last = z + list.count; z < last; z++)
+            out[z->id] += term == PRODUCT ? x * z->value
+                                          : add_term(term, splat(x), splat(z->value), splat(0))[0];
     }
 }
 

@@ -1,5 +1,7 @@
 """From decision values (rows x machines) to labels, values and probabilities."""
 
+from functools import lru_cache
+
 import numpy as np
 
 from refsvm.core.probability import class_probabilities
@@ -33,14 +35,17 @@ def predictions(
 def count_votes(decisions: Floats, classes: Labels, label_order: str = "sorted") -> Integers:
     """Rows x classes: how many of its pairs each class wins."""
     first_wins = _first_wins(decisions.T, class_pairs(classes)[2][:, None], label_order)
-    votes = np.zeros((len(classes), len(decisions)), dtype=np.int16)
-    start = 0
-    for first in range(len(classes) - 1):
-        against_later = first_wins[start : start + len(classes) - 1 - first]
-        votes[first] += against_later.sum(axis=0, dtype=np.int16)
-        votes[first + 1 :] += ~against_later
-        start += len(against_later)
+    machines, is_first = _machines_by_class(len(classes))
+    votes: Integers = (first_wins[machines] == is_first).sum(axis=1, dtype=np.int16)
     return votes.T
+
+
+@lru_cache(maxsize=4)
+def _machines_by_class(count: int) -> tuple[Integers, Mask]:
+    """For each class, the machines of its pairs, and whether it is their first class."""
+    first, second, _ = class_pairs(np.arange(count))
+    order = np.argsort(np.concatenate((first, second))).reshape(count, count - 1)
+    return order % max(len(first), 1), (order < len(first))[:, :, None]
 
 
 def _first_wins(f: Floats, sign: Floats | int, label_order: str) -> Mask:
