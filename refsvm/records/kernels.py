@@ -64,5 +64,10 @@ class KernelSpec:
     normalize: bool = True
 
 
+def is_indefinite(kernel: KernelChoice, coef0: float) -> bool:
+    """Whether the formula can make the dual non-convex. A matrix or a callable does not tell."""
+    return kernel == "sigmoid" or (kernel == "poly" and coef0 < 0)
+
+
 def kernel_keywords(kernel: KernelChoice) -> tuple[str, ...]:
     return KERNEL_KEYWORDS[kernel] if isinstance(kernel, str) else ()

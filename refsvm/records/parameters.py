@@ -160,11 +160,14 @@ PARAMETER_NAMES = tuple(field.name for field in fields(Parameters))
 EXECUTION_NAMES = tuple(field.name for field in fields(Execution))
 
 
+def check_keyword(name: str, known: Sequence[str]) -> None:
+    if name not in known:
+        raise InputError(f"there is no parameter {name!r}{hint(name, known)}")
+
+
 def split_keywords(keywords: Mapping[str, Any]) -> tuple[Parameters, Execution]:
-    known = PARAMETER_NAMES + EXECUTION_NAMES
     for name in keywords:
-        if name not in known:
-            raise InputError(f"there is no parameter {name!r}{hint(name, known)}")
+        check_keyword(name, PARAMETER_NAMES + EXECUTION_NAMES)
     learned = {name: value for name, value in keywords.items() if name in PARAMETER_NAMES}
     running = {name: value for name, value in keywords.items() if name in EXECUTION_NAMES}
     return Parameters(**learned), Execution(**running)

@@ -35,6 +35,11 @@ class Status(Enum):
     TIME_LIMIT = "the time limit ran out"
     PRECISION = "float64 cannot resolve a smaller violation"
 
+    @property
+    def is_cut_short(self) -> bool:
+        """A larger budget would have given another answer."""
+        return self in (Status.MAX_ITER, Status.TIME_LIMIT)
+
 
 @dataclass(frozen=True, eq=False)
 class Solution:

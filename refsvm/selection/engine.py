@@ -8,74 +8,22 @@ import numpy as np
 
 from refsvm.core.preparation import prepare
 from refsvm.core.solvers import call_kernel
-from refsvm.records.arrays import Floats, Labels
 from refsvm.records.errors import InputError, UnsolvableError
 from refsvm.records.parameters import Parameters
-from refsvm.records.problem import Status
 from refsvm.records.rows import take_rows
 from refsvm.selection.folds import Fold, leaves_one_out
 from refsvm.selection.held_out import trained_labels
 from refsvm.selection.journal import Journal
-from refsvm.selection.paths import Axes, complexity, make_paths
+from refsvm.selection.paths import Axes, make_paths
 from refsvm.selection.progress import counting_fits
 from refsvm.selection.runners import run
-from refsvm.selection.scoring import Measure, Scoring, choose_score
+from refsvm.selection.scoreboard import NO_AUC, Scoreboard
+from refsvm.selection.scoring import Scoring
 from refsvm.selection.study import Study
 from refsvm.selection.tasks import Outcome, Path, Task
 
 LEAST_BATCH, MOST_BATCHES = 16, 256  # how leave-one-out's folds are gathered into tasks
 KERNEL_SAMPLE = 16  # rows on which a resumed search checks that a callable kernel is the same
-NO_AUC = "ROC AUC is a mean over folds, and no fold holds out rows of two classes; use fewer folds"
-
-
-class Scoreboard:
-    """Scores a path when its last task is in, and keeps predictions for the leading cell only."""
-
-    def __init__(self, study: Study, scoring: Scoring, cells: int, parts: int) -> None:
-        self.measure, self._formula = choose_score(scoring, study.classes, study.weights)
-        self.wants_auc = self._formula is None
-        self.scores = np.full(cells, np.nan)
-        self.marks = [""] * cells
-        self.best = -1  # a place in the flattened grid
-        self.predictions: Labels = np.empty(0)  # as `Study.truth` has them
-        self.decisions: Floats = np.empty(0)
-        self._best_rank: tuple[Any, ...] | None = None
-        self._study, self._parts = study, parts
-        self._waiting: dict[int, dict[int, Outcome]] = {}
-
-    def add(self, task: Task, outcome: Outcome) -> None:
-        arrived = self._waiting.setdefault(task.path.number, {})
-        arrived[task.part] = outcome
-        if len(arrived) == self._parts:
-            del self._waiting[task.path.number]
-            self._score_path(task.path, [arrived[part] for part in range(self._parts)])
-
-    def _score_path(self, path: Path, outcomes: Sequence[Outcome]) -> None:
-        study = self._study
-        for cell, place in enumerate(path.places):
-            failures = [each.marks[cell] for each in outcomes if not each.usable[cell]]
-            marks = failures or [each.marks[cell] for each in outcomes if each.marks[cell]]
-            self.marks[place] = marks[0] if marks else ""
-            if failures:
-                continue
-            predictions = np.concatenate([each.predictions[cell] for each in outcomes])[study.order]
-            if self._formula is None:
-                score = _mean_auc([each.auc[cell] for each in outcomes])
-            else:
-                score = self._formula(study.truth, predictions, study.weights)
-            self.scores[place] = score
-            standing = (*rank(self.measure, score, not marks, path.cells[cell]), place)
-            if self._best_rank is None or standing < self._best_rank:
-                self.best, self._best_rank, self.predictions = place, standing, predictions
-                self.decisions = np.concatenate([each.decisions[cell] for each in outcomes])
-
-
-def rank(measure: Measure, score: float, converged: bool, cell: Parameters) -> tuple[Any, ...]:
-    """The least rank wins. Scores that agree to 7 digits tie: the rest is the solver's noise."""
-    if math.isnan(score):
-        return True, not converged, 0.0, complexity(cell)
-    loss = float(f"{score:.7g}") * (-1 if measure.greater_is_better else 1)
-    return False, not converged, loss, complexity(cell)
 
 
 def search(
@@ -101,8 +49,7 @@ def search(
     with counting_fits(title, sum(task.fits for task in tasks), study.execution.progress) as count:
 
         def receive(task: Task, outcome: Outcome) -> None:
-            was_cut_short = any(Status.TIME_LIMIT.value in mark for mark in outcome.marks)
-            if journal and not was_cut_short:
+            if journal and not outcome.ran_out_of_time:
                 journal.write(task, outcome)
             board.add(task, outcome)
             count(task.fits)
@@ -153,12 +100,6 @@ def _tasks(
 
 def _one_for_each_preparation(paths: Sequence[Path]) -> Iterable[Parameters]:
     return {path.steps_key: path.cells[0] for path in paths}.values()
-
-
-def _mean_auc(areas: Sequence[float]) -> float:
-    if np.isnan(areas).all():
-        raise InputError(NO_AUC)
-    return float(np.nanmean(areas))
 
 
 def _identity(study: Study, paths: Sequence[Path], extras: Any) -> dict[str, Any]:

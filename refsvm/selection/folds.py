@@ -12,6 +12,7 @@ from refsvm.records.arrays import Integers
 from refsvm.records.checks import check_whole
 from refsvm.records.errors import DataWarning, InputError
 from refsvm.records.limits import MAX_ROWS
+from refsvm.records.table import list_briefly
 
 CV_FORMS = "a number of folds, 'loo', a list of (train, test) index pairs, or a splitter"
 
@@ -73,7 +74,7 @@ def rare_class_advice(dataset: Dataset, folds: list[Fold]) -> list[Warning]:
     ]
     if not rare:
         return []
-    named = ", ".join(rare[:5]) + (f" and {len(rare) - 5} more" if len(rare) > 5 else "")
+    named = list_briefly(rare, most=5)
     return [DataWarning(f"a fold has no training row of {named}, and so cannot predict it")]
 
 

@@ -17,7 +17,7 @@ from refsvm.records.arrays import Integers
 from refsvm.records.errors import InputError, KernelOverflowError
 from refsvm.records.fitted import class_pairs
 from refsvm.records.parameters import Parameters
-from refsvm.records.problem import Kernel
+from refsvm.records.problem import Kernel, Status
 from refsvm.records.settings import Settings
 from refsvm.selection.folds import Fold
 from refsvm.selection.metrics import roc_auc
@@ -41,14 +41,16 @@ class Recorder:
         """Predict the held-out rows at these columns of the outcome."""
         task, outcome, parameters = self.task, self.outcome, fit.prepared.parameters
         solutions = [each.solution for each in fit.solved]
-        for solution in solutions:
-            if not solution.converged:
-                outcome.mark(cell, f"not converged: {solution.status.value}", usable=True)
+        statuses = [solution.status for solution in solutions]
         # Places in the sorted classes compare as the labels do, so they can stand for them.
         classes = np.searchsorted(task.classes, fit.prepared.classes)
         calibration = None
         if parameters.probability and parameters.is_classifier:
-            calibration = calibrate(fit.kernel, fit.prepared, fit.solved, settings)
+            calibration, refits = calibrate(fit.kernel, fit.prepared, fit.solved, settings)
+            statuses += [each for each in refits if each.is_cut_short]
+        for status in statuses:
+            if status is not Status.CONVERGED:
+                outcome.mark(cell, f"not converged: {status.value}", usable=True)
         step = max(32, CHUNK_VALUES // len(solutions))
         for first in range(0, len(columns), step):
             chunk = columns[first : first + step]
@@ -70,7 +72,7 @@ class Recorder:
         for table in (self.outcome.predictions, self.outcome.decisions, self.outcome.auc):
             table[cell] = table[cell - 1]
 
-    def record_if_one_class(self, fold: Fold, columns: Integers) -> bool:
+    def record_if_single_class(self, fold: Fold, columns: Integers) -> bool:
         """A fold that trains on a single class predicts that class, in every cell."""
         training, parameters = fold.training(self.task.dataset), self.task.path.cells[0]
         if not training.weights.any():

@@ -14,7 +14,7 @@ from refsvm.records.rows import SparseRows
 from refsvm.records.settings import Settings
 from refsvm.selection.held_out import Fit, Recorder
 from refsvm.selection.tasks import Outcome, Task
-from refsvm.selection.walk import can_start, next_fit, reason_to_skip, resolve
+from refsvm.selection.walk import must_start_cold, next_fit, reason_to_skip, solve_again
 from refsvm.selection.workspace import Workspace
 
 
@@ -35,7 +35,7 @@ def leave_one_out(task: Task, workspace: Workspace, share: Settings) -> Outcome:
     for column, fold in enumerate(task.folds):
         columns = np.array([column])
         cells = [cell for cell, need in needs.items() if need[:, column].any()]
-        if not cells or recorder.record_if_one_class(fold, columns):
+        if not cells or recorder.record_if_single_class(fold, columns):
             continue
         blank = None
         for cell in cells:
@@ -83,7 +83,7 @@ def _needs_refit(task: Task, whole: Fit, rows: Integers) -> Mask:
         and parameters.svm_type in ("c_svc", "epsilon_svr")  # nu is a share of the row count
         and parameters.class_weight != "balanced"
         and not parameters.probability
-        and can_start(parameters, parameters)
+        and not must_start_cold(parameters)
     ):
         for need, each in zip(needs, whole.solved, strict=True):
             solution = each.solution
@@ -98,12 +98,13 @@ def _refit(blank: Fit, whole: Fit, pairs: Sequence[int], settings: Settings) -> 
     parameters = whole.prepared.parameters
     prepared: Prepared = replace(blank.prepared, parameters=parameters)
     has_lost_class = len(prepared.classes) < len(whole.prepared.classes)
-    if has_lost_class or not can_start(parameters, parameters):
+    if has_lost_class or must_start_cold(parameters):
         return next_fit(blank, parameters, settings)
     previous = whole.solved
     if blank.kernel is not whole.kernel:
         previous = [_on_kernel(blank.kernel, each, settings) for each in previous]
-    return Fit(blank.kernel, prepared, resolve(blank.kernel, prepared, previous, pairs, settings))
+    solved = solve_again(blank.kernel, prepared, previous, pairs, settings)
+    return Fit(blank.kernel, prepared, solved)
 
 
 def _on_kernel(kernel: Kernel, solved: Solved, settings: Settings) -> Solved:

@@ -11,11 +11,10 @@ import numpy as np
 
 from refsvm.core.dataset import Dataset
 from refsvm.preprocessing.pipeline import learns_from_rows
-from refsvm.records.checks import hint
 from refsvm.records.errors import InputError
 from refsvm.records.kernels import kernel_keywords
 from refsvm.records.limits import MAX_GRID_CELLS, check_limit
-from refsvm.records.parameters import EXECUTION_NAMES, PARAMETER_NAMES, Parameters
+from refsvm.records.parameters import EXECUTION_NAMES, PARAMETER_NAMES, Parameters, check_keyword
 from refsvm.selection.tasks import Path
 
 Axes: TypeAlias = dict[str, list[Any]]
@@ -33,8 +32,7 @@ def check_axes(grid: Any, fixed: Mapping[str, Any]) -> Axes:
     for name, values in grid.items():
         if name in UNSEARCHABLE:
             raise InputError(f"{name} cannot be searched; pass it as a keyword")
-        if name not in PARAMETER_NAMES:
-            raise InputError(f"there is no parameter {name!r}{hint(name, PARAMETER_NAMES)}")
+        check_keyword(name, PARAMETER_NAMES)
         if name in fixed:
             raise InputError(f"{name} is given both in the grid and as a keyword")
         if isinstance(values, str | Mapping) or not isinstance(values, Iterable):

@@ -14,10 +14,10 @@ from refsvm.records.arrays import Floats
 from refsvm.records.errors import ConvergenceWarning, DataWarning
 from refsvm.records.parameters import Parameters, split_keywords
 from refsvm.selection import metrics
-from refsvm.selection.engine import rank
 from refsvm.selection.grid import Grid, search_grid
 from refsvm.selection.paths import Axes, cell_values
 from refsvm.selection.ranges import coarse_axes, fine_axes, target_deviation
+from refsvm.selection.scoreboard import rank
 from refsvm.selection.scoring import Scoring, WeightedAccuracy
 from refsvm.selection.study import Study
 from refsvm.selection.wording import show_values

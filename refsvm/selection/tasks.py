@@ -7,6 +7,7 @@ import numpy as np
 from refsvm.core.dataset import Dataset
 from refsvm.records.arrays import Floats, Labels, Mask
 from refsvm.records.parameters import Parameters
+from refsvm.records.problem import Status
 from refsvm.selection.folds import Fold
 
 
@@ -63,6 +64,16 @@ class Outcome:
         )
 
     def mark(self, cell: int, reason: str, *, usable: bool) -> None:
-        if self.usable[cell] and not (usable and self.marks[cell]):
+        """The first reason stays, unless a later one loses the model or is the time limit."""
+        if self.usable[cell] and (not usable or not self.marks[cell] or _is_about_time(reason)):
             self.marks[cell] = reason
         self.usable[cell] &= usable
+
+    @property
+    def ran_out_of_time(self) -> bool:
+        """Such an outcome depends on the clock, so a resumed search must not reuse it."""
+        return any(map(_is_about_time, self.marks))
+
+
+def _is_about_time(mark: str) -> bool:
+    return Status.TIME_LIMIT.value in mark

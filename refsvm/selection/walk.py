@@ -11,6 +11,7 @@ from refsvm.core.formulations import formulate
 from refsvm.core.preparation import Prepared
 from refsvm.core.solving import Solved, solve
 from refsvm.records.errors import StoppedError, UnsolvableError
+from refsvm.records.kernels import is_indefinite
 from refsvm.records.parameters import Parameters
 from refsvm.records.problem import Kernel, Status
 from refsvm.records.settings import Settings
@@ -25,7 +26,7 @@ OUT_OF_REACH = "not tried: an easier cell before it used up the iteration budget
 def walk(task: Task, workspace: Workspace, share: Settings) -> Outcome:
     recorder, fold = Recorder(task), task.folds[0]
     outcome, columns = recorder.outcome, np.arange(len(fold.test))
-    if recorder.record_if_one_class(fold, columns):
+    if recorder.record_if_single_class(fold, columns):
         return outcome
     fit: Fit | None = None
     for cell, parameters in enumerate(task.path.cells):
@@ -52,17 +53,18 @@ def walk(task: Task, workspace: Workspace, share: Settings) -> Outcome:
 def next_fit(fit: Fit, parameters: Parameters, settings: Settings) -> Fit:
     """The fit of a later cell on the same rows: `fit` itself if no machine changes."""
     prepared = replace(fit.prepared, parameters=parameters)
-    if not (fit.solved and can_start(fit.solved[0].parameters, parameters)):
+    if not (fit.solved and _can_start(fit.solved[0].parameters, parameters)):
         return Fit(
             fit.kernel, prepared, solve(fit.kernel, formulate(prepared), parameters, settings)
         )
     changing = [pair for pair, each in enumerate(fit.solved) if not _stands(each, parameters)]
     if not changing:
         return fit
-    return Fit(fit.kernel, prepared, resolve(fit.kernel, prepared, fit.solved, changing, settings))
+    solved = solve_again(fit.kernel, prepared, fit.solved, changing, settings)
+    return Fit(fit.kernel, prepared, solved)
 
 
-def resolve(
+def solve_again(
     kernel: Kernel,
     prepared: Prepared,
     previous: Sequence[Solved],
@@ -78,10 +80,9 @@ def resolve(
     return solved
 
 
-def can_start(before: Parameters, after: Parameters) -> bool:
+def must_start_cold(parameters: Parameters) -> bool:
     """With an indefinite kernel the start decides the answer, and it must be that of `train`."""
-    is_indefinite = after.kernel == "sigmoid" or (after.kernel == "poly" and after.coef0 < 0)
-    return not is_indefinite and math.isinf(before.C) == math.isinf(after.C)
+    return is_indefinite(parameters.kernel, parameters.coef0)
 
 
 def reason_to_skip(task: Task, cell: int, before: Fit | None, settings: Settings) -> str:
@@ -92,6 +93,11 @@ def reason_to_skip(task: Task, cell: int, before: Fit | None, settings: Settings
     # Problems grow harder along a path, so each later cell would burn the whole budget too.
     is_spent = before and any(each.raw.status is Status.MAX_ITER for each in before.solved)
     return OUT_OF_REACH if is_spent and settings.max_iter is None else ""
+
+
+def _can_start(before: Parameters, after: Parameters) -> bool:
+    """A hard margin has a dual of its own, which no finite C can start."""
+    return math.isinf(before.C) == math.isinf(after.C) and not must_start_cold(after)
 
 
 def _stands(solved: Solved, parameters: Parameters) -> bool:

@@ -43,7 +43,7 @@ class Answer:
 
     @property
     def is_cut_short(self) -> bool:
-        return self.solved.raw.status in (Status.MAX_ITER, Status.TIME_LIMIT)
+        return self.solved.raw.status.is_cut_short
 
 
 def check_answer(solved: Solved, own: Floats | None, blocks: Blocks, settings: Settings) -> Answer:

@@ -188,7 +188,8 @@ def _worst_rows(machines: Sequence[Findings]) -> tuple[WorstRow, ...]:
             if m.violations[i] > m.allowed:
                 state = "bounded" if m.is_bounded[i] else "free" if m.is_support[i] else "zero"
                 alpha, f, miss = map(float, (abs(m.coef[i]), m.decisions[i], m.violations[i]))
-                rows.append(WorstRow(int(m.dual.rows[i]), alpha, state, f, miss, m.dual.name[1:]))
+                machine = m.dual.name.lstrip()
+                rows.append(WorstRow(int(m.dual.rows[i]), alpha, state, f, miss, machine))
     return tuple(sorted(rows, key=lambda worst: -worst.violation)[:SHOWN])
 
 

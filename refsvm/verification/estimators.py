@@ -6,9 +6,9 @@ import numpy as np
 
 from refsvm.core.features import check_features
 from refsvm.core.preparation import kernel_spec
-from refsvm.records.arrays import Floats, Integers
+from refsvm.records.arrays import Floats, Integers, Labels
 from refsvm.records.errors import InputError
-from refsvm.records.fitted import Fitted, Machine, class_pairs
+from refsvm.records.fitted import Fitted, Machine, by_machine
 from refsvm.records.parameters import Parameters
 from refsvm.records.rows import SparseRows
 
@@ -65,15 +65,9 @@ def _parameters(estimator: Any) -> Parameters:
     return Parameters("nu_svc" if "nu" in given else "c_svc", **keywords)
 
 
-def _unpack(packed: Floats, counts: Integers, classes: Any) -> SparseRows:
-    """A vector of class c has a coefficient against each other class, in the classes' order."""
+def _unpack(packed: Floats, counts: Integers, classes: Labels) -> SparseRows:
+    """Its vectors come class by class, `counts` of each."""
     if len(packed) != len(classes) - 1 or len(counts) != len(classes):
         raise InputError("the estimator lacks machines for some of its classes")
-    first, second, _ = class_pairs(classes)
-    machine_of = np.zeros((len(classes), len(classes)), dtype=int)
-    machine_of[first, second] = machine_of[second, first] = np.arange(len(first))
-    vectors, against = np.nonzero(packed.T)
-    own = np.repeat(np.arange(len(classes)), counts)[vectors]
-    machines = machine_of[own, against + (against >= own)]
-    shape = packed.shape[1], len(first)
-    return SparseRows.from_entries(vectors, machines, packed[against, vectors], shape)
+    vector_classes = np.repeat(np.arange(len(classes)), counts)
+    return by_machine(SparseRows.from_dense(packed.T), vector_classes, classes)

@@ -11,7 +11,7 @@ from refsvm.core.preparation import Prepared
 from refsvm.core.solvers import call_kernel
 from refsvm.records.arrays import EPSILON, Floats, Integers
 from refsvm.records.errors import KernelOverflowError
-from refsvm.records.kernels import KernelSpec
+from refsvm.records.kernels import KernelSpec, is_indefinite
 from refsvm.records.rows import take_rows
 from refsvm.records.settings import Settings
 from refsvm.reference.matrix import ReferenceKernel, tiles
@@ -56,7 +56,7 @@ def is_convex(spec: KernelSpec, blocks: Blocks, rows: Integers, settings: Settin
     That is all the dual needs, since its steps keep the sum. The additive chi-squared kernel
     has it without being positive definite.
     """
-    if not (spec.name in ("sigmoid", "precomputed") or (spec.name == "poly" and spec.coef0 < 0)):
+    if not (spec.name == "precomputed" or is_indefinite(spec.name, spec.coef0)):
         return True
     sample = rows[:: -(-len(rows) // CONVEXITY_ROWS)]
     K = blocks(sample, sample, settings)

@@ -3,12 +3,15 @@
 import os
 import signal
 import threading
+from dataclasses import replace
 
 import joblib
 import numpy as np
 import pytest
 
 import refsvm
+from refsvm.core import calibration
+from refsvm.records.problem import Status
 from refsvm.selection import runners
 
 AXES = {"C": [0.5, 4, 64], "gamma": [0.01, 0.1, 1, 4]}
@@ -129,6 +132,21 @@ def test_cells_that_ran_out_of_time_are_done_again(search, tmp_path):
     with pytest.warns(refsvm.ConvergenceWarning):
         search(resume=tmp_path, time_limit=1e-9)
     assert search(resume=tmp_path).tolist() == search().tolist()
+
+
+def test_refits_for_probabilities_that_ran_out_of_time_count_too(blobs, monkeypatch, tmp_path):
+    def late(kernel, dual, parameters, settings, before):
+        solved = solve_dual(kernel, dual, parameters, settings, before)
+        return replace(solved, raw=replace(solved.raw, status=Status.TIME_LIMIT))
+
+    solve_dual = calibration.solve_dual
+    monkeypatch.setattr(calibration, "solve_dual", late)
+    for keywords in ({}, {"max_iter": 1}):  # the second has another mark before that one
+        with pytest.warns(refsvm.ConvergenceWarning, match="time limit"):
+            folder = tmp_path / str(len(keywords))
+            result = refsvm.cross_validate(*blobs(), probability=True, resume=folder, **keywords)
+        assert not result.converged
+        assert not list(folder.glob("*.npz"))
 
 
 @pytest.mark.parametrize("n_jobs", [1, 2])
