@@ -136,3 +136,8 @@ def test_without_matplotlib_the_extra_is_named(grid, monkeypatch):
     monkeypatch.setitem(sys.modules, "matplotlib.pyplot", None)
     with pytest.raises(ImportError, match=r"refsvm\[plot\]"):
         plots.contour(grid)
+
+
+@pytest.mark.filterwarnings("ignore::refsvm.DataWarning")
+def test_the_boundary_takes_a_fitted_estimator(ax):
+    assert "support vectors" in legend(plots.boundary(refsvm.SVC().fit(X, SIDE), X, SIDE, ax))

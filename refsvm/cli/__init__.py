@@ -126,6 +126,7 @@ def _complain(kind: str, message: str) -> None:
     """One line, whose advice names flags where the library's names keywords."""
     import re
 
+    message = re.sub(r" \(in Python, [^()]*\)", "", message)
     message = re.sub(
         r"\b(svm_type|scale|impute|solver|class_weight|kernel)=['\"](\w+)['\"]",
         lambda match: f"--{match[1].replace('_', '-')} {match[2]}",

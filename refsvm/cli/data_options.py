@@ -1,15 +1,15 @@
 """The flags that say how to read a data file, and the loading of training and test files."""
 
-import warnings
 from argparse import ArgumentParser, BooleanOptionalAction, Namespace
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
+from refsvm.cli.label_checks import check_table_labels, is_quantity, labels_to_score, without_label
 from refsvm.cli.output import say, shows_progress
 from refsvm.core.model import Model
-from refsvm.io.data_files import read_data
+from refsvm.io.data_files import Data, read_data
 from refsvm.io.libsvm_data import kernel_matrix, serial_numbers
 from refsvm.io.libsvm_flags import UsageError, training_keywords
 from refsvm.io.libsvm_model import with_serial_numbers
@@ -18,7 +18,7 @@ from refsvm.io.streams import display_name
 from refsvm.preprocessing.column_rules import fit_encoding
 from refsvm.preprocessing.descriptions import describe_encoding
 from refsvm.records.arrays import Integers
-from refsvm.records.errors import DataWarning, InputError
+from refsvm.records.errors import InputError
 from refsvm.records.kernels import StringKernel
 from refsvm.records.parameters import split_keywords
 from refsvm.records.rows import SparseRows
@@ -69,11 +69,13 @@ def add_query_options(parser: ArgumentParser) -> None:
 
 def load_task(path: str, arguments: Namespace) -> Task:
     """Read a training file, and print the choices that were made."""
-    data = read_data(path, **_roles(arguments), **_form(arguments))
+    data = _read_training_file(path, arguments)
     notes, X = list(data.notes), data.X
     if isinstance(X, list) and getattr(arguments, "kernel", "absent") is None:
         arguments = Namespace(**{**vars(arguments), "kernel": "spectrum"})
         notes.append("kernel: spectrum")
+    if arguments.positive is not None and getattr(arguments, "class_weight", None):
+        arguments = Namespace(**{**vars(arguments), "class_weight": _signed_weights(arguments)})
     keywords = training_keywords(arguments, data.y) | {"progress": shows_progress(arguments)}
     if isinstance(X, list) != isinstance(keywords.get("kernel"), StringKernel):
         raise UsageError("--text COLUMN and --kernel spectrum or subsequence go together")
@@ -103,14 +105,18 @@ def load_queries(path: str, model: Model, arguments: Namespace) -> tuple[Any, An
     X, y = data.X, data.y
     if model.parameters.kernel == "precomputed" and isinstance(X, SparseRows):
         X = _naming(path, kernel_matrix, X)
-    if y is not None and (y.dtype.kind == "U") != (model.classes.dtype.kind == "U"):
-        message = (
-            f"the labels of {display_name(path)}, such as {y[0].item()!r}, are not of the kind "
-            "that the model predicts, so there is no score"
-        )
-        warnings.warn(message, DataWarning, stacklevel=1)
-        y = None
-    return X, y
+    return X, labels_to_score(y, model, display_name(path))
+
+
+def _read_training_file(path: str, arguments: Namespace) -> Data:
+    data = read_data(path, **_roles(arguments), **_form(arguments))
+    if isinstance(data.X, SparseRows) or data.y is None or not hasattr(arguments, "svm_type"):
+        return data
+    is_open = arguments.label is None and isinstance(data.X, Table)
+    if arguments.svm_type == "one_class" and is_open and is_quantity(data.y):
+        return without_label(data)
+    check_table_labels(data.y, arguments.svm_type, display_name(path))
+    return data
 
 
 def _add_reading_options(parser: ArgumentParser, default_label: str) -> Any:
@@ -131,6 +137,13 @@ def _roles(arguments: Namespace) -> dict[str, Any]:
 
 def _form(arguments: Namespace) -> dict[str, Any]:
     return {"encoding": arguments.encoding, "header": arguments.header}
+
+
+def _signed_weights(arguments: Namespace) -> list[str]:
+    """Under --positive the classes are +1 and -1, but the first may go by its own name."""
+    entries = (entry.rpartition("=") for entry in arguments.class_weight)
+    names = {arguments.positive: "1", "-1": "-1"}
+    return [names.get(label, label) + sign + weight for label, sign, weight in entries]
 
 
 def _columns(entry: str, names: tuple[str, ...]) -> list[str]:

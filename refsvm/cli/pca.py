@@ -1,5 +1,6 @@
 """`refsvm pca`: the four outputs of MATLAB's princomp, as CSV files."""
 
+import warnings
 from argparse import ArgumentParser, Namespace
 from functools import partial
 from pathlib import Path
@@ -10,6 +11,7 @@ from refsvm import plots
 from refsvm.cli import SUCCESS
 from refsvm.cli.data_options import add_data_options, load_task
 from refsvm.cli.folder_output import files_line, make_folder, save_pictures
+from refsvm.cli.label_checks import is_quantity
 from refsvm.cli.output import check_outputs, report, say
 from refsvm.core.features import check_features
 from refsvm.io.libsvm_flags import UsageError, whole
@@ -17,7 +19,9 @@ from refsvm.io.streams import atomic_write
 from refsvm.preprocessing.components import Components, pca
 from refsvm.preprocessing.descriptions import describe_steps
 from refsvm.preprocessing.pipeline import fit_steps
+from refsvm.records.errors import DataWarning
 from refsvm.records.parameters import split_keywords
+from refsvm.records.table import Table
 from refsvm.selection.wording import show_columns
 
 OUTPUTS, PICTURE, PRINTED = ("coeff", "score", "latent", "tsquare"), "variance.png", 20
@@ -52,6 +56,9 @@ def run(arguments: Namespace) -> int:
     if arguments.components is not None and arguments.components < 1:
         raise UsageError("--components must be at least 1")
     task, folder = load_task(arguments.data, arguments), arguments.out
+    if arguments.label is None and isinstance(task.X, Table) and is_quantity(task.y):
+        message = "the last column is left out as the label; --label none makes it a feature"
+        warnings.warn(message, DataWarning, stacklevel=1)
     parameters = split_keywords(task.keywords)[0]
     features = check_features(task.X, parameters)
     steps, rows = fit_steps(features, np.ones(len(features)), parameters)

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from refsvm.cli import SUCCESS
 from refsvm.cli.data_options import add_query_options, load_queries
+from refsvm.cli.label_checks import warn_of_new_labels
 from refsvm.cli.output import check_outputs, report, say
 from refsvm.core.model import load_model, predict_as_libsvm
 from refsvm.io.libsvm_data import format_numbers
@@ -50,7 +51,10 @@ def run(arguments: Namespace) -> int:
     with atomic_write(arguments.output) as file:
         file.write(_lines(predicted, probabilities, model.classes).encode("utf-8", "replace"))
 
-    scores = {} if y is None else evaluate(y, predicted, model.parameters.is_regressor)
+    scores = {}
+    if y is not None:
+        warn_of_new_labels(y, model)
+        scores = evaluate(y, predicted, model.parameters.is_regressor)
     outcome = prediction_lines(scores) if scores else f"Predicted {len(X)} rows without labels"
     with redirect_stdout(sys.stderr if arguments.output == "-" else sys.stdout):
         say(arguments, f"{notice}\n{outcome}" if notice else outcome)

@@ -1,5 +1,6 @@
 """`refsvm train`: what `svm-train` does, on tables too."""
 
+import re
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 from typing import Any
@@ -14,6 +15,7 @@ from refsvm.io.libsvm_flags import UsageError, add_training_flags, add_validatio
 from refsvm.io.libsvm_model import libsvm_signs
 from refsvm.io.libsvm_results import evaluate, usable_folds, validation_lines
 from refsvm.preprocessing.descriptions import describe_steps
+from refsvm.records.errors import InputError
 from refsvm.records.parameters import REGRESSORS
 
 EXAMPLES = """examples:
@@ -46,6 +48,7 @@ def run(arguments: Namespace) -> int:
     stem = "stdin" if arguments.data == "-" else Path(arguments.data).name
     path = task.model_path(arguments.model, stem)
     check_outputs([path], [arguments.data])
+    _spare_data(Path(path))
     model = task.finish(train(task.X, task.y, **task.keywords))
     model.save(path)
     for note in describe_steps(model.steps[1:]):  # load_task has described the first
@@ -55,6 +58,16 @@ def run(arguments: Namespace) -> int:
         say(arguments, f"Model written to {path}")
     report(arguments, _results(model, path))
     return SUCCESS
+
+
+def _spare_data(path: Path) -> None:
+    """`tune` takes TRAIN TEST, and the same words here would put the model over the test file."""
+    if not path.is_file():
+        return
+    with path.open("rb") as file:
+        is_libsvm = re.match(rb"[-+.\d]\S*[ \t]+\d+:", file.read(100))
+    if is_libsvm or path.suffix.lower() in (".csv", ".tsv"):
+        raise InputError(f"{path} holds data, and the model would replace it; give another MODEL")
 
 
 def _cross_validate(task: Task, arguments: Namespace) -> None:

@@ -20,6 +20,7 @@ from refsvm.cli.folder_output import (
     save_pictures,
     write_scores,
 )
+from refsvm.cli.label_checks import warn_of_new_labels
 from refsvm.cli.output import check_outputs, report, say
 from refsvm.core.dataset import check_dataset
 from refsvm.core.log import training_log
@@ -179,6 +180,7 @@ def _test(
         message = f"{arguments.test} has no labels to score; refsvm predict gives its predictions"
         warnings.warn(message, DataWarning, stacklevel=1)
         return None
+    warn_of_new_labels(y, model)
     predicted = model.predict(X)
     scores = evaluate(y, predicted, model.parameters.is_regressor)
     say(arguments, f"On the test rows:\n{prediction_lines(scores)}")

@@ -1,6 +1,7 @@
 """`read_data`: LIBSVM text or a table, told apart by their content."""
 
 import re
+import warnings
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -9,12 +10,14 @@ import numpy as np
 
 from refsvm.io.streams import FileName, display_name, plain_name, read_bytes
 from refsvm.records.arrays import Labels
-from refsvm.records.errors import InputError
+from refsvm.records.checks import hint
+from refsvm.records.errors import DataWarning, InputError
 from refsvm.records.fitted import Fitted
 from refsvm.records.parameters import ColumnName
 from refsvm.records.table import list_briefly, parse_number, spell_number, tidy
 
 SNIFFED_BYTES, SNIFFED_LINES, SNIFFED_WORDS = 2**16, 20, 8
+WORKBOOK_MARKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")  # how .xlsx, .ods and .zip start, and .xls
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,6 +50,8 @@ def read_data(
     """
     name, raw = display_name(path), read_bytes(path)
     earlier = like if isinstance(like, Mapping) else {} if like is None else like.reading
+    if raw.startswith(WORKBOOK_MARKS):
+        raise InputError(f"{name} is a workbook or an archive, not text; save the table as CSV")
     if encoding != "utf-8":
         raw = _decode(raw, encoding, name).encode(errors="replace")
     expects_table = plain_name(path).lower().endswith((".csv", ".tsv")) or "columns" in earlier
@@ -112,8 +117,12 @@ def _against_the_rest(data: Data, positive: Any, name: str, is_training: bool) -
         return replace(data, reading=reading)
     y: Labels = data.y
     is_positive = y == (wanted if y.dtype.kind == "U" else parse_number(wanted))
-    if is_training and not is_positive.any():
+    if not is_positive.any():
         labels = [x if isinstance(x, str) else spell_number(x) for x in np.unique(y).tolist()]
-        raise InputError(f"no row of {name} has the label {wanted!r}: {list_briefly(labels)}")
+        message = f"no row of {name} has the label {wanted!r}: {list_briefly(labels)}"
+        if is_training:
+            raise InputError(message)
+        if hint(wanted, labels):  # a few new rows may well lack it, but one is spelt much like it
+            warnings.warn(DataWarning(message), stacklevel=3)
     note = f"classes: +1 for {wanted!r} ({is_positive.sum():,} of {len(y):,} rows), -1 for the rest"
     return Data(data.X, np.where(is_positive, 1.0, -1.0), reading, (*data.notes, note))

@@ -31,9 +31,11 @@ class FlagParser(argparse.ArgumentParser):
 
     def parse(self, words: Sequence[str]) -> argparse.Namespace:
         flags = self._option_string_actions
-        arguments, unknown = self.parse_known_intermixed_args(
-            _spell_out_weights(words) if "--class-weight" in flags else words
-        )
+        words = _spell_out_weights(words) if "--class-weight" in flags else words
+        # argparse would read grid.py's -gnuplot as -g nuplot.
+        unknown = [word for word in words if re.fullmatch("-[a-z]{3,}", word)]
+        if not unknown:
+            arguments, unknown = self.parse_known_intermixed_args(words)
         for word in unknown:
             if word.startswith("-"):
                 self.error(f"there is no flag {word}{hint(word.partition('=')[0], flags)}")

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from refsvm.io.tables_expected import Expected
-from refsvm.io.tables_header import Clues
+from refsvm.io.tables_header import LABEL_NAMES, Clues
 from refsvm.io.tables_numbers import Spellings
 from refsvm.io.tables_parsing import parse_table
 from refsvm.records.arrays import Labels, Mask
@@ -125,6 +125,7 @@ def _roles(
     if expected is None:
         if request.label is None:
             label = _default_label(table, text)
+            _warn_of_likelier_label(table, label)
     elif request.label is None or (text is None and expected.text is not None):
         places = _expected_places(table, expected, is_needed=text is None)
         if request.label is None and expected.label is not None:
@@ -169,6 +170,16 @@ def _default_label(table: Table, text: int | None) -> int | None:
     )
 
 
+def _warn_of_likelier_label(table: Table, label: int | None) -> None:
+    named = [column for column in table.columns if column.name.lower() in LABEL_NAMES]
+    if named and label is not None and table.columns[label] not in named:
+        message = (
+            f"{table.source}: the label is {table.columns[label].title} by default, not "
+            f"{named[0].title}; choose it with --label (in Python, label=)"
+        )
+        warnings.warn(DataWarning(message), stacklevel=5)
+
+
 def _labels(table: Table, column: Column, expected: Expected | None) -> Labels | None:
     """Numbers, or text as it is spelt. Rows to predict may lack labels; then there are none."""
     is_text = _holds_text(column) or (expected is not None and expected.label in expected.spelt)
@@ -177,10 +188,13 @@ def _labels(table: Table, column: Column, expected: Expected | None) -> Labels |
         texts, codes = column.coded()
         is_missing = np.array([text.lower() in MISSING for text in texts])[codes]
     if is_missing.any():
-        if expected is not None:
-            return None
         row = int(is_missing.argmax())
-        raise InputError(f"{table.place(row, column)}: the label is missing, {column.cell(row)!r}")
+        message = f"{table.place(row, column)}: the label is missing, {column.cell(row)!r}"
+        if expected is None:
+            raise InputError(message)
+        if not is_missing.all():
+            warnings.warn(DataWarning(f"{message}, so no label is used"), stacklevel=4)
+        return None
     if not is_text:
         return column.numbers
     numbers = column.numbers[np.isfinite(column.numbers)]

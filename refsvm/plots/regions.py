@@ -25,9 +25,9 @@ def boundary(model: Model, X: Any, y: Any = None, ax: Axes | None = None) -> Axe
     """The rows X over the model's regions, with its margins and support vectors.
 
     X has two features, or the model reduces them to two with `pca=2`. Regression shows lines of
-    equal prediction; on one feature, its curve and its tube.
+    equal prediction; on one feature, its curve and its tube. A fitted estimator serves as a model.
     """
-    model, points, names = _in_the_plane(model, X)
+    model, points, names = _in_the_plane(getattr(model, "model_", model), X)
     if y is not None and np.size(y) != len(points):
         raise InputError(f"X has {len(points)} rows, but y has shape {np.shape(y)}")
     y = model.predict(points) if y is None else np.ravel(y)

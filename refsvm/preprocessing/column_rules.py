@@ -23,18 +23,26 @@ from refsvm.records.table import (
 
 # Digits with a currency, a percent sign, separators, or the parentheses of a negative amount.
 DRESSED_NUMBER = re.compile(r"[-+(]?[$€£¥]?\s?[-+]?\d[\d\s.,'\u2019]*[-%$€£¥]?\)?")
+FORMULA_ERROR = re.compile(r"#[A-Z/0]+[!?]")  # a spreadsheet's #DIV/0! or #NAME?
+WITH_UNIT = re.compile(r"[-+]?\d[\d.,]* ?(\D+)")
+DATE = re.compile(r"(\d{4}([-/.])\d\d?\2\d\d?|\d\d?([-/.])\d\d?\3(\d\d){1,2})([ T]\d.*)?")
+ID_NAME = re.compile(r"(?i:(.*[\W_])?id|index)|.*[a-z]I[dD]|Unnamed: 0")
 
 
 def fit_encoding(table: Table, weights: Floats, parameters: Parameters) -> Encoding:
     """All rows decide a column's kind, so that folds agree; weighted rows give its categories."""
     ignored = _chosen(table, parameters.ignore, "ignore")
     ordinal = _chosen(table, parameters.ordinal, "ordinal")
+    ids = {j for j, column in enumerate(table.columns) if _holds_ids(column)}
+    ids -= {*ignored, *ordinal}
+    if len(ids) + len(ignored) == len(table.columns):
+        ids = set()
     rules = []
     for j, column in enumerate(table.columns):
         if j in ignored and j in ordinal:
             raise InputError(f"{column.title} cannot be both ordinal and ignored")
-        if j in ignored:
-            rules.append(ColumnRule(column.name, column.position, "ignored"))
+        if j in ignored or j in ids:
+            rules.append(ColumnRule(column.name, column.position, "ignored", is_given=j in ignored))
         elif ordinal.get(j) is None and holds_numbers(column):
             rules.append(ColumnRule(column.name, column.position, "number"))
         else:
@@ -57,6 +65,15 @@ def natural_key(text: str) -> tuple[Any, ...]:
         return 0, number, text
     parts = re.split(r"(\d+(?:\.\d+)?)", text.casefold())
     return 1, [float(part) if i % 2 else part for i, part in enumerate(parts)], text
+
+
+def _holds_ids(column: Column) -> bool:
+    """In a file sorted by its label, row numbers predict it perfectly, and no new row at all."""
+    if not (ID_NAME.fullmatch(column.name) and holds_numbers(column)):
+        return False
+    numbers = column.numbers[np.isfinite(column.numbers)]
+    is_distinct = len(np.unique(numbers)) > max(FEW_CODES, 0.8 * len(numbers))
+    return is_distinct and not (numbers % 1).any()
 
 
 def _chosen(table: Table, choice: Any, role: str) -> dict[int, Sequence[Any] | None]:
@@ -103,10 +120,18 @@ def _check_categories(table: Table, column: Column) -> None:
     is_number = ~np.isnan(column.numbers)
     n_numbers, n_words = int(is_number.sum()), int(column.words.sum())
     numbers, words = (np.flatnonzero(np.bincount(codes[r])) for r in (is_number, column.words))
-    # Codes such as 2, 3, 4, 5more are few and all repeat. A quantity with stray words is not so.
+    spelt = [texts[i] for i in words]
+    if len(spelt) > FEW_CODES and all(map(DATE.fullmatch, spelt)):
+        raise InputError(
+            f"{column.title} holds dates, such as {spelt[0][:40]!r}, which are not categories; "
+            "turn them into numbers, such as days since the first, or drop the column with "
+            "--ignore (in Python, ignore=)"
+        )
+    # Codes such as 2, 3, 4, 5more are few, whole and all repeat. A quantity is not so.
     words_are_rare = n_words < n_numbers and n_words <= max(1, n_numbers // 20)
     numbers_vary = len(numbers) > max(len(words), min(FEW_CODES, n_numbers // 2))
-    if words_are_rare or numbers_vary or all(DRESSED_NUMBER.fullmatch(texts[i]) for i in words):
+    has_fractions = n_numbers > n_words and (np.modf(column.numbers[is_number])[0] != 0).any()
+    if words_are_rare or numbers_vary or has_fractions or _stand_for_numbers(spelt):
         row = int(column.words.argmax())
         raise InputError(
             f"{table.place(row, column)}: {column.cell(row)[:40]!r} is not a plain number, but the "
@@ -120,3 +145,11 @@ def _check_categories(table: Table, column: Column) -> None:
             f"{texts[words[0]][:40]!r}, so it holds ids or free text, not categories; drop it with "
             "--ignore, or give it to a string kernel with --text (in Python, ignore= or text=)"
         )
+
+
+def _stand_for_numbers(words: list[str]) -> bool:
+    """Dressed numbers, formulas that failed, or many numbers with one unit."""
+    if all(DRESSED_NUMBER.fullmatch(word) or FORMULA_ERROR.fullmatch(word) for word in words):
+        return True
+    units = {match and match[1] for match in map(WITH_UNIT.fullmatch, words)}
+    return len(words) > FEW_CODES and len(units) == 1 and None not in units

@@ -34,7 +34,7 @@ def describe_encoding(step: Encoding) -> list[str]:
     lines = []
     for rule in step.rules:
         if rule.kind == "ignored":
-            lines.append(f"{rule.title}: ignored")
+            lines.append(f"{rule.title}: ignored" + ", as it holds ids" * (not rule.is_given))
         elif rule.kind != "number":
             listed = list_briefly(rule.categories, " < " if rule.kind == "ordinal" else ", ")
             fill = "" if rule.fill is None else f"; if missing, {rule.categories[rule.fill]}"

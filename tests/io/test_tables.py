@@ -94,6 +94,7 @@ def test_a_table_needs_no_header(read, text):
         ("?,2,a\n1,2,a\n3,4,b\n", False),
     ],
 )
+@pytest.mark.filterwarnings("ignore:.*by default, not column")
 def test_the_header_is_recognised(read, text, has_header):
     assert len(read(text).y) == text.count("\n") - has_header
 
@@ -198,6 +199,7 @@ def test_a_new_table_is_read_like_the_first(read, source, order, has_header):
     assert list(new.y) == LABELS if 3 in order else new.y is None
 
 
+@pytest.mark.filterwarnings("ignore:.*no label is used")
 def test_a_new_table_keeps_codes_and_may_have_empty_labels(read):
     data = read("code,y\n1.1,a\n1.10,01\nx,b\ny,a\n")
     new = read("1.10,01\n", like=data)

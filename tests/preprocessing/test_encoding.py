@@ -131,3 +131,32 @@ def test_a_missing_category_becomes_the_commonest(fit):
 def test_uneven_columns_go_by_name(fit):
     steps = fit(FRAME[["colour", "new"]].assign(price=FRAME.price * 1e4))
     assert uneven_columns(steps.steps, steps.rows, np.ones(4)) == ["column 'price'"]
+
+
+@pytest.mark.parametrize(
+    ("cell", "cause"),
+    [
+        (lambda i: f"2020-01-{i % 20 + 1:02}", "holds dates"),
+        (lambda i: f"{i % 20 + 1}.3.2020 12:30", "holds dates"),
+        (lambda i: pd.Timestamp(2020, 1, i % 20 + 1), "holds dates"),
+        (lambda i: f"{50 + i % 20} kg", "looks numeric"),
+        (lambda i: str(i % 4) if i % 7 else "#DIV/0!", "looks numeric"),
+        (lambda i: str(i % 8 / 4) if i % 3 else "<0.1", "looks numeric"),
+    ],
+)
+def test_quantities_that_repeat_are_not_taken_for_categories(fit, cell, cause):
+    with pytest.raises(InputError, match=cause):
+        fit(column(*map(cell, range(60))))
+
+
+def test_bands_and_a_few_dates_are_categories(fit):
+    assert fit(column(*[f"{5 * i}-{5 * i + 4}" for i in range(12)] * 3)).rows.shape == (36, 12)
+    assert fit(column(*["2020-01-01", "2020-07-01"] * 9)).rows.shape == (18, 2)
+
+
+def test_only_distinct_whole_numbers_under_the_name_of_an_id_are_left_out(fit):
+    count = np.arange(20)
+    ids = dict.fromkeys(["ID", "user_id", "PassengerId", "Unnamed: 0"], count)
+    kept = {"paid": count, "store_id": count % 3, "index": count / 7}
+    assert_array_equal(fit(pd.DataFrame(ids | kept)).rows, pd.DataFrame(kept))
+    assert_array_equal(fit(pd.DataFrame({"id": count})).rows[:, 0], count)
