@@ -46,7 +46,7 @@ static bool begin_block(Solver *solver, Subset *variables) {
     /* Dear entries are far cheaper in tiles than row by row. */
     if (is_dear(engine->kernel)) {
         RowList all = {variables->rows, count}, missing = {solver->source_rows, 0};
-        double **places = (double **)solver->steps;
+        double **places = (double **)solver->steps; /* that scratch is idle between updates */
         for (int64_t v = 0; v < count; v++) {
             if (engine_has_row(engine, all.rows[v])) continue;
             solver->source_rows[missing.count] = all.rows[v];

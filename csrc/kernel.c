@@ -4,7 +4,7 @@
 
 #include "engine.h"
 
-/* A new kernel is a line here, and a case in vector/formulas.h if it needs a new term or finish. */
+/* A new kernel is a line here. docs/contributing.md says how to add a term or a finish. */
 static const Formula FORMULAS[] = {
     {"linear", VECTORS, PRODUCT, AS_IS},
     {"poly", VECTORS, PRODUCT, POWER},
@@ -152,7 +152,7 @@ static refsvm_status fill_block(const refsvm_kernel *kernel, RowList rows, RowLi
 
 refsvm_status refsvm_kernel_expect(refsvm_kernel *kernel, double entries, int64_t cache_bytes,
                                    const refsvm_run *run) {
-    if (!kernel) return REFSVM_BAD_ARGUMENT;
+    if (!kernel || !(entries >= 0)) return REFSVM_BAD_ARGUMENT;
     int64_t count = kernel->rows.count;
     double cost_to_store = (double)(count * count) * (kernel->cost / 2 + 3 * LOOK_UP_COST);
     if (entries * (kernel->cost - LOOK_UP_COST) <= cost_to_store || count * count > cache_bytes / 8)

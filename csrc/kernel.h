@@ -83,7 +83,8 @@ double exact_distance(const refsvm_kernel *kernel, int64_t source, const Rows *r
                       int64_t target);
 
 static inline bool is_histogram(const refsvm_kernel *kernel) {
-    return kernel->formula.term != PRODUCT && kernel->formula.term != SQUARED_DIFFERENCE;
+    Term term = kernel->formula.term;
+    return term == HARMONIC_MEAN || term == CHI2_DIFFERENCE || term == MINIMUM;
 }
 
 static inline bool sums_distance(const refsvm_kernel *kernel) {
@@ -98,7 +99,10 @@ static inline double own_term(const refsvm_kernel *kernel, double x) {
     return is_histogram(kernel) ? x : x * x;
 }
 
-/* Then f = sum_s coef[s] K(x_s, .) is one weight vector. */
+/* Whether an entry costs so much that storing rows pays. */
+static inline bool is_dear(const refsvm_kernel *kernel) { return kernel->cost >= 100; }
+
+/* Whether f = sum_s coef[s] K(x_s, .) is one weight vector. */
 static inline bool is_linear(const refsvm_kernel *kernel) {
     Formula formula = kernel->formula;
     return formula.input <= LISTED_SUBSEQUENCES && formula.term == PRODUCT &&

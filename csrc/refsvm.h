@@ -16,7 +16,7 @@ extern "C" {
 
 typedef enum {
     REFSVM_OK,
-    REFSVM_MAX_ITER, /* these three still give a feasible solution */
+    REFSVM_MAX_ITER, /* after these three, a solve still gives a feasible beta */
     REFSVM_TIME_LIMIT,
     REFSVM_PRECISION, /* float64 cannot resolve a smaller violation */
     REFSVM_STOPPED,
@@ -49,7 +49,8 @@ typedef struct {
 /* Dense:   values is count x width, row by row; starts and columns are NULL.
  * Sparse:  row i has values[starts[i] .. starts[i + 1]) in strictly ascending columns.
  * Strings: the same with code points in `columns`, in any order; values is NULL.
- * Values must be finite. */
+ * Values must be finite, and at least 0 for the chi2 and intersection kernels; neither is checked.
+ */
 typedef struct {
     int64_t count, width;
     const double *values;
@@ -116,6 +117,8 @@ typedef struct {
     int64_t iterations;
 } refsvm_solution;
 
+/* REFSVM_OK promises a violation within tol, provided that start_gradient was right. After
+ * REFSVM_TIME_LIMIT, all but beta may be estimates. */
 refsvm_status refsvm_solve(const refsvm_kernel *kernel, const refsvm_problem *problem,
                            const refsvm_settings *settings, const refsvm_run *run,
                            refsvm_solution *solution);

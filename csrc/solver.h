@@ -65,6 +65,12 @@ static inline void subset_urges(const Subset *subset, int64_t v, double *up, dou
     *down = subset->extremes[group].highest - subset->g[v] - subset->fall[group][v];
 }
 
+/* Regression has two variables for a row, side by side; they share its kernel values. */
+static inline void append_row(int32_t *rows, int64_t *count, int32_t row) {
+    rows[*count] = row;
+    *count += *count == 0 || rows[*count - 1] != row;
+}
+
 /* subset.c */
 Subset *subset_create(Solver *solver, int64_t capacity);
 void subset_seal(const Solver *solver, Subset *subset, int64_t count);
@@ -76,9 +82,11 @@ double subset_goal(Solver *solver, Subset *subset, double target);
 /* choice.c: fill subset->inner. True if it holds every violator. */
 bool choose_inner(Solver *solver, Subset *subset, int64_t most_violators, int64_t most_free);
 
-/* gradient.c */
+/* cache.c */
 void cache_begin(Solver *solver, const Subset *all, int64_t cache_bytes);
-bool is_dear(const refsvm_kernel *kernel);
+void cache_store(Solver *solver, RowList wanted);
+
+/* gradient.c */
 bool compute_gradient(Solver *solver, Subset *all, const double *linear);
 void guess_gradient(Solver *solver, Subset *all);
 void take_over_inner(Solver *solver, Subset *subset);

@@ -16,7 +16,7 @@ static void row_span(const refsvm_kernel *kernel, const refsvm_rows *given, int6
     if (kernel->formula.input == SUBSTRINGS) *end = MAX(*first, *end - kernel->spec.length + 1);
 }
 
-/* Only strings take long enough for that to matter. */
+/* Only strings take so long to read that a stop must be noticed meanwhile. */
 static bool is_stopped(const refsvm_kernel *kernel, Team *team) {
     return kernel->formula.input == SUBSTRINGS && team_should_stop(team);
 }

@@ -42,16 +42,10 @@ TARGET static void spread(double *out, double *const *rows, const int64_t *start
 }
 
 TARGET static void rotate(double *x, double *y, double cosine, double sine, int64_t count) {
-    int64_t k = 0;
-    for (; k + LANES <= count; k += LANES) {
+    for (int64_t k = 0; k < count; k += LANES) {
         Vector a = load(x + k), b = load(y + k);
         store(x + k, fused(splat(cosine), a, sine * b));
         store(y + k, fused(splat(cosine), b, -sine * a));
-    }
-    for (; k < count; k++) {
-        double a = x[k], b = y[k];
-        x[k] = cosine * a + sine * b;
-        y[k] = cosine * b - sine * a;
     }
 }
 

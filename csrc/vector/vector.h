@@ -26,7 +26,7 @@ INLINE Vector choose(Mask mask, Vector yes, Vector no) {
     return (Vector)((mask & (Mask)yes) | (~mask & (Mask)no));
 }
 
-/* Both give b if a is NaN. */
+/* Both give b if either is NaN. */
 INLINE Vector larger(Vector a, Vector b) { return VECTOR_MAX(a, b); }
 INLINE Vector smaller(Vector a, Vector b) { return VECTOR_MIN(a, b); }
 INLINE Vector fused(Vector a, Vector b, Vector c) { return VECTOR_FMA(a, b, c); }

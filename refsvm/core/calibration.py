@@ -22,12 +22,6 @@ LEAST_SLOPE = 1e-6  # the probability must rise with f, however the folds fell
 
 def calibrate(
     kernel: Kernel, prepared: Prepared, solved: Sequence[Solved], settings: Settings
-) -> Calibration:
-    return calibrate_and_report(kernel, prepared, solved, settings)[0]
-
-
-def calibrate_and_report(
-    kernel: Kernel, prepared: Prepared, solved: Sequence[Solved], settings: Settings
 ) -> tuple[Calibration, list[Status]]:
     """The calibration, and how each of the refits behind it ended."""
     weights = prepared.weights

@@ -15,11 +15,13 @@ from refsvm.core.log import training_log
 from refsvm.core.parallel import start_call
 from refsvm.core.prediction import predictions
 from refsvm.core.probability import class_probabilities, inside_probabilities
+from refsvm.core.scores import r2
 from refsvm.core.solvers import call_kernel, make_kernel
 from refsvm.preprocessing.pipeline import apply_first_step, apply_later_steps, filled_columns
 from refsvm.records.arrays import Floats, Integers, Labels
 from refsvm.records.errors import InputError, KernelOverflowError
 from refsvm.records.fitted import DensityMarks, Fitted, LaplaceNoise, Sigmoids
+from refsvm.records.kernels import Subsequence
 from refsvm.records.limits import MAX_DENSE_VALUES
 from refsvm.records.parameters import Execution
 from refsvm.records.problem import Kernel
@@ -74,9 +76,7 @@ class Model(Fitted):
             if (y.dtype.kind == "U") != (predicted.dtype.kind == "U"):
                 raise InputError(f"y holds {y[0].item()!r}, but the classes are {self.classes}")
             return float(np.average(predicted == y, weights=weights))
-        error = np.average((y - predicted) ** 2, weights=weights)
-        variance = np.average((y - np.average(y, weights=weights)) ** 2, weights=weights)
-        return float(1 - error / variance if variance > 0 else error == 0)
+        return r2(y, predicted, weights)
 
     def summary(self) -> str:
         """The training log."""
@@ -164,6 +164,8 @@ class Model(Fitted):
         return results[0] if len(results) == 1 else np.concatenate(results)
 
     def _chunk_rows(self, rows: Rows) -> int:
+        if isinstance(self.parameters.kernel, Subsequence):
+            return 256  # the C library may list 65,536 patterns for each string
         values_per_row = len(self.machine.rho) * (4 if self.calibration else 1)
         if callable(self.parameters.kernel):
             values_per_row += len(self.support)

@@ -82,12 +82,13 @@ def tolerance(dual: Dual, parameters: Parameters) -> float:
 def _tighten(kernel: Kernel, problem: Problem, solution: Solution, settings: Settings) -> Solution:
     """`tol` holds after f is divided by its margin level, which only a solution can tell."""
     budget = iteration_budget(problem, settings)  # for all the rounds together
+    tol = settings.tol
     while solution.status is Status.CONVERGED:
         wanted = min(settings.tol, LEVEL_ACCURACY) * margin_level(solution)
-        if _uncertainty(solution) <= wanted:
+        if tol <= wanted:  # a solver vouches for its tol, not for a lucky figure below it
             break
         if _uncertainty(solution) == 0:
-            return replace(solution, status=Status.PRECISION)
+            return solution if wanted > 0 else replace(solution, status=Status.PRECISION)
         tol, spent = max(0.9 * wanted, _uncertainty(solution) / 100), solution.iterations
         problem = replace(problem, start=solution.beta, start_gradient=solution.gradient)
         rest = replace(settings, tol=tol, max_iter=max(budget - spent, 0))

@@ -5,7 +5,7 @@ from contextlib import nullcontext
 from typing import Any, Unpack
 
 from refsvm.core.assembly import assemble
-from refsvm.core.calibration import FOLDS, calibrate_and_report
+from refsvm.core.calibration import FOLDS, calibrate
 from refsvm.core.dataset import Dataset, check_dataset
 from refsvm.core.formulations import formulate
 from refsvm.core.model import Model
@@ -59,7 +59,7 @@ def fit(
         calibration: Calibration | None = None
         refits: list[Status] = []
         if parameters.probability:
-            calibration, refits = calibrate_and_report(kernel, prepared, solved, settings)
+            calibration, refits = calibrate(kernel, prepared, solved, settings)
     solutions = tuple(each.solution for each in solved)
     machine = assemble(prepared, solutions)
     model = Model(

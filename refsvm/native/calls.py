@@ -1,6 +1,8 @@
 """Call C so that Ctrl-C still works, and turn its failures into exceptions."""
 
+import math
 import threading
+import time
 from collections.abc import Callable
 from typing import Any
 
@@ -36,6 +38,12 @@ def call(
             return check(status)
         seconds = seconds and seconds - QUICK_SECONDS
     return check(settings.control.run_threads([lambda: run_for(seconds)])[0])
+
+
+def seconds_left(settings: Settings) -> float:
+    """Until the deadline, in the terms of `call`."""
+    is_timed = math.isfinite(settings.deadline)
+    return max(settings.deadline - time.monotonic(), 1e-9) if is_timed else 0.0
 
 
 def check(status: int) -> int:

@@ -7,7 +7,7 @@ import numpy as np
 
 from refsvm.native import instruction_sets
 from refsvm.native._library import ffi, lib
-from refsvm.native.calls import call, pointer
+from refsvm.native.calls import call, pointer, seconds_left
 from refsvm.records.arrays import Floats, Integers
 from refsvm.records.checks import check_choice
 from refsvm.records.kernels import KernelSpec
@@ -84,7 +84,7 @@ class NativeKernel:
         def announce(run: Any) -> Any:
             return lib.refsvm_kernel_expect(self.handle, entries, settings.cache_bytes, run)
 
-        call(announce, settings, 0)
+        call(announce, settings, 0, seconds_left(settings))
 
     def _product(
         self,

@@ -1,13 +1,11 @@
 """The C library's solver, behind the same signature as the oracle's."""
 
-import math
-import time
 from typing import Any
 
 import numpy as np
 
 from refsvm.native._library import ffi, lib
-from refsvm.native.calls import call, pointer
+from refsvm.native.calls import call, pointer, seconds_left
 from refsvm.native.kernel import NativeKernel
 from refsvm.records.problem import Kernel, Problem, Solution, Status
 from refsvm.records.settings import Settings
@@ -44,9 +42,7 @@ def solve(kernel: Kernel, problem: Problem, settings: Settings) -> Solution:
     def run_solver(run: Any) -> Any:
         return lib.refsvm_solve(kernel.handle, c_problem, c_settings, run, out)
 
-    is_timed = math.isfinite(settings.deadline)
-    seconds = max(settings.deadline - time.monotonic(), 1e-9) if is_timed else 0.0
-    status = STATUSES[call(run_solver, settings, count**2, seconds)]
+    status = STATUSES[call(run_solver, settings, count**2, seconds_left(settings))]
     rho = tuple(out.rho)[: 1 if problem.second_group is None else 2]
     return Solution(
         beta, gradient, rho, out.obj, out.violation, out.rounding, out.iterations, status

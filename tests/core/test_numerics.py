@@ -211,9 +211,9 @@ def test_a_limit_gives_a_marked_and_usable_model(train, limit, status):
 
 
 def test_refits_that_are_cut_short_are_reported(heart, monkeypatch):
-    calibrate = training.calibrate_and_report
+    calibrate = training.calibrate
     monkeypatch.setattr(
-        training, "calibrate_and_report", lambda *a: calibrate(*a[:3], replace(a[3], max_iter=1))
+        training, "calibrate", lambda *a: calibrate(*a[:3], replace(a[3], max_iter=1))
     )
     with pytest.warns(ConvergenceWarning, match="refits for probabilities"):
         assert refsvm.train(*heart, probability=True).converged
