@@ -111,15 +111,17 @@ def compute_rho(g: Floats, can_rise: Mask, can_fall: Mask) -> float:
 
 def compute_gradient(problem: Problem, beta: Floats, column: Column) -> tuple[Floats, float]:
     """g = linear - K beta from scratch, and the size of the rounding error in that sum."""
-    g, magnitude = problem.linear.copy(), np.abs(problem.linear)
+    g, lost, magnitude = problem.linear, np.zeros(len(beta)), np.abs(problem.linear)
     coef = np.bincount(problem.rows, beta)  # the two variables of a row in regression add up
     for row, i in zip(*np.unique(problem.rows, return_index=True), strict=True):
         if coef[row] != 0:
-            g -= coef[row] * column(int(i))
-            magnitude += np.abs(coef[row] * column(int(i)))
+            term = lost - coef[row] * column(int(i))
+            before, g = g, g + term
+            lost = term - (g - before)  # Kahan: what this addition rounded away joins the next
+            magnitude += np.abs(term)
     if not np.isfinite(magnitude).all():
         raise KernelOverflowError
-    return g, float(2 * EPSILON * magnitude.max())
+    return g + lost, float(2 * EPSILON * magnitude.max())
 
 
 def reason_to_stop(
