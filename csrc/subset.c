@@ -67,7 +67,7 @@ void subset_scan(const Solver *solver, Subset *subset, int skipped_group) {
  * on the violation. The subset must have been scanned. */
 double subset_rounding(Solver *solver, const Subset *subset) {
     const double *magnitude = solver->engine.kernel->magnitude;
-    double sum = 0, gross = 0, largest = 0;
+    double sum = 0, gross = 0, largest = 0, running = 0, peak = 0, terms = 0;
     for (int64_t v = 0; v < subset->count; v++) {
         double net = subset->beta[v], size = magnitude[subset->rows[v]];
         gross += fabs(net) * size;
@@ -76,8 +76,13 @@ double subset_rounding(Solver *solver, const Subset *subset) {
             net += subset->beta[++v];
         sum += fabs(net) * size;
         largest = MAX(largest, fabs(net) * size);
+        running += net * size;
+        peak = MAX(peak, fabs(running));
+        terms += net != 0;
     }
-    double per_magnitude = DBL_EPSILON * (sum / 2 + 2 * sqrt(sum) * sqrt(largest));
+    /* Each term rounds at its own size, and each addition at that of the sum so far. */
+    double per_magnitude =
+        DBL_EPSILON * (sum / 2 + 2 * sqrt(sum) * sqrt(largest) + 0.6 * peak * sqrt(terms));
     double least = DBL_EPSILON * solver->largest_linear,
            worst = per_magnitude * solver->largest_magnitude;
     double absorbed = DBL_EPSILON * gross * solver->largest_magnitude; /* when a step meets beta */

@@ -134,7 +134,9 @@ def _labels(y: Labels) -> Labels:
 
 
 def _order_classes(y: Labels, weights: Floats, label_order: str) -> tuple[Labels, Integers]:
-    classes, codes = np.unique(y, return_inverse=True)
+    ordered = np.sort(y)  # np.unique takes as long as a small fit
+    classes = ordered[np.concatenate(([True], ordered[1:] != ordered[:-1]))]
+    codes = classes.searchsorted(y)
     if len(classes) > MAX_CLASSES:
         raise InputError(
             f"{len(classes):,} classes is past the limit of {MAX_CLASSES:,}; "

@@ -104,7 +104,7 @@ def _tighten(kernel: Kernel, problem: Problem, solution: Solution, settings: Set
 def _with_margin(solution: Solution, dual: Dual, parameters: Parameters) -> Solution:
     """A solution whose margin level can be divided by, or the reason why there is none."""
     level, uncertainty = margin_level(solution), _uncertainty(solution)
-    if solution.status in (Status.MAX_ITER, Status.TIME_LIMIT):
+    if solution.status.is_cut_short:
         if level > solution.rounding:
             return solution
         # No margin yet. Any positive level gives the same predictions, and so a usable model.

@@ -97,7 +97,7 @@ def _convergence_advice(solved: list[Solved], refits: list[Status], cause: str) 
         status, tol = worst.solution.status, tolerance(worst.dual, worst.parameters)
         where = f" in {len(unconverged)} of {len(solved)} class pairs" if len(solved) > 1 else ""
         figures = f" (violation {worst.solution.violation:.3g}, tol {tol:g})"
-    elif cut_short := [each for each in refits if each in (Status.MAX_ITER, Status.TIME_LIMIT)]:
+    elif cut_short := [each for each in refits if each.is_cut_short]:
         # A refit starts from the whole fit, so one that is cut short still knows its held-out rows.
         status, figures = cut_short[0], ""
         where = " in the refits for probabilities, which may be overconfident"
