@@ -41,7 +41,7 @@ class ColumnRule:
     kind: str  # "number", "ordinal" (1, 2, ... in the order of `categories`), "one-hot", "ignored"
     categories: tuple[str, ...] = ()
     fill: int | None = None  # the category that a missing cell gets, if imputation was asked for
-    is_given: bool = False  # the user listed the categories
+    is_given: bool = False  # the user chose this: listed the categories, or had it ignored
 
     def __post_init__(self) -> None:
         check_choice("a column's kind", self.kind, ("number", "ordinal", "one-hot", "ignored"))

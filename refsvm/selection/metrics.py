@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from refsvm.core.scores import r2 as r2
 from refsvm.records.arrays import Floats, Integers, Labels, Mask
 
 
@@ -61,11 +62,6 @@ def squared_correlation(truth: Floats, predicted: Floats, weights: Floats) -> fl
     covariance = _covariance(truth, predicted, weights)
     spreads = variance(truth, weights) * variance(predicted, weights)
     return covariance**2 / spreads if covariance > 0 and spreads > 0 else 0.0
-
-
-def r2(truth: Floats, predicted: Floats, weights: Floats) -> float:
-    error, spread = mean_squared_error(truth, predicted, weights), variance(truth, weights)
-    return 1 - error / spread if spread > 0 else float(error == 0)
 
 
 def variance(values: Floats, weights: Floats) -> float:

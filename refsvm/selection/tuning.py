@@ -10,6 +10,7 @@ from typing import Any, Unpack
 
 import numpy as np
 
+from refsvm.core.dataset import Dataset
 from refsvm.core.model import Model
 from refsvm.core.training import fit
 from refsvm.records.errors import InputError
@@ -23,6 +24,7 @@ from refsvm.selection.study import Folder, start_study
 from refsvm.selection.wording import show_label
 
 SEARCH_SHARE = 0.75  # of a time limit; the rest is kept for the refit
+MANY_CLASSES = 50
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -118,6 +120,8 @@ def run_tuning(
             "use grid_search, for one-class with y = -1 on known outliers"
         )
     study = start_study(X, y, sample_weight, cv, groups, resume, fixed, given)
+    if "svm_type" not in fixed:
+        _refuse_quantity(study.dataset)
     started, deadline = time.monotonic(), study.settings.deadline
     search_end = started + SEARCH_SHARE * (deadline - started)
     search = Strategy(replace(study, settings=replace(study.settings, deadline=search_end)), refine)
@@ -134,3 +138,14 @@ def run_tuning(
     grids, notes = tuple(search.grids), tuple(search.notes)
     result = Tuning(grids, best, best_params, model, baseline, recalls, notes)
     return result, [*study.advice, *search.advice, *advice]
+
+
+def _refuse_quantity(dataset: Dataset) -> None:
+    """Whole-number prices pass for classes, and would cost a search over each pair of them."""
+    sizes = np.bincount(dataset.codes)
+    lone = np.count_nonzero(sizes == 1)
+    if dataset.y.dtype.kind in "iuf" and len(sizes) > MANY_CLASSES and 2 * lone > len(sizes):
+        raise InputError(
+            f"y looks like a quantity: {lone:,} of its {len(sizes):,} values occur once; pass "
+            "svm_type='epsilon_svr' for regression, or svm_type='c_svc' if they are classes"
+        )

@@ -42,6 +42,13 @@ def case_of_model(
         prepared = replace(prepared, rows=apply_steps(fitted.steps, dataset.features))
     duals, machine = formulate(prepared), fitted.machine
     notes = [_assumptions(parameters, keywords, sample_weight)] if is_from_file else []
+    if fitted.solutions:
+        trained = len(np.unique(np.concatenate([each.rows for each in fitted.solutions])))
+        if trained != (given := np.count_nonzero(prepared.weights)):
+            notes.append(
+                f"The model was trained on {trained:,} rows, but {given:,} with weight were given; "
+                "a certificate needs its training rows, and no others."
+            )
 
     vector_ids = row_ids = machine.support
     has_vectors = machine.kernel.name != "precomputed" and len(machine.support) > 0

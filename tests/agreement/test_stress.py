@@ -87,8 +87,22 @@ def hostile_problem(number):
     return X, y, weights, keywords
 
 
-def ending(number):
+def enlarged(number):
+    """The same rows, repeated and shaken until the solver needs several blocks; else None."""
     X, y, weights, keywords = hostile_problem(number)
+    if keywords["kernel"] not in ("linear", "poly", "rbf", "sigmoid"):
+        return None
+    random, X = np.random.default_rng(number), X.toarray() if isinstance(X, csr_array) else X
+    is_wide = number % 2  # then entries are dear, blocks are small and rows are stored
+    count = (700 if is_wide else 2400) // (2 if keywords["svm_type"].endswith("svr") else 1)
+    rows = random.integers(len(X), size=count)
+    X = X[rows] * (1 + random.choice([0, 1e-6, 0.3]) * random.random((count, X.shape[1])))
+    X = np.tile(X, 110 // X.shape[1] + 1) if is_wide else X
+    return X, y[rows], np.where(weights > 0, weights, 1)[rows], keywords | {"max_iter": 20_000}
+
+
+def ending(number, problem):
+    X, y, weights, keywords = problem
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("error")  # NumPy's own warnings are no clear error
         warnings.simplefilter("always", refsvm.ConvergenceWarning)
@@ -108,10 +122,17 @@ def ending(number):
 
 @pytest.mark.parametrize("first", range(0, CASES, BATCH))
 def test_hostile_problems_end_well(first, record_property):
-    counts = Counter(map(ending, range(first, min(first + BATCH, CASES))))
+    counts = Counter(ending(n, hostile_problem(n)) for n in range(first, min(first + BATCH, CASES)))
     record_property("stress", dict(counts))
     if counts.total() == BATCH:  # to refuse or to mark everything would be no pass
         assert counts[CERTIFIED] > 0.7 * BATCH
+
+
+@pytest.mark.parametrize("first", range(0, CASES // 2, BATCH))
+def test_hostile_problems_of_several_blocks_end_well(first):
+    problems = ((number, enlarged(number)) for number in range(first, first + BATCH))
+    counts = Counter(ending(number, problem) for number, problem in problems if problem)
+    assert counts[CERTIFIED] > counts.total() / 3
 
 
 @pytest.mark.parametrize("first", range(0, CASES, BATCH))

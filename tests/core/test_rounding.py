@@ -12,7 +12,6 @@ from refsvm.records.parameters import Execution
 from refsvm.records.problem import Problem
 
 
-@pytest.mark.parametrize("solver", ["reference"])
 @pytest.mark.parametrize("seed", range(3))
 def test_the_stated_rounding_covers_a_long_sum_of_one_sign(solver, seed):
     x = 3e4 + 1e-3 * np.random.default_rng(seed).normal(size=1500)

@@ -139,3 +139,11 @@ def test_the_search_does_not_undo_the_callers_class_weights(blobs):
     right = result.best_grid.predictions == y
     assert result.best_score == pytest.approx(np.average(right, weights=np.where(y, 0.001, 1000)))
     assert result.recalls[0] == 1
+
+
+def test_whole_number_prices_are_not_searched_as_classes():
+    X = np.random.default_rng(0).normal(size=(80, 2))
+    prices = (1e4 * X[:, 0]).round()
+    with pytest.raises(refsvm.InputError, match=r"looks like a quantity.*epsilon_svr"):
+        refsvm.tune(X, prices)
+    assert refsvm.tune(X, prices, svm_type="epsilon_svr", refine=False).model.score(X, prices) > 0.9

@@ -233,3 +233,10 @@ def test_no_optimality_is_claimed_for_an_indefinite_kernel():
 def test_bad_input(alpha, bias, message):
     with pytest.raises(refsvm.InputError, match=message):
         refsvm.certify_solution([[-1], [1], [3]], [0, 1, 1], alpha, **bias)
+
+
+def test_more_rows_than_were_trained_on_are_named():
+    X, y, keywords = make_problem("c_svc", "rbf", rows=40)
+    model = refsvm.train(X[:30], y[:30], **keywords)
+    assert "trained on 30 rows, but 40" in str(refsvm.certify(model, X, y))
+    assert "trained on" not in str(refsvm.certify(model, X[:30], y[:30]))
