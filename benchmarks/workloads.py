@@ -137,6 +137,8 @@ GROWTH = [
     for rows in (30_000, 100_000, 300_000)
 ]
 
+THREADS.append(replace(GROWTH[-1], name="threads/300,000-rows"))
+
 # Never profile or tune on these: they show whether the speed carries over to other data.
 HELD_BACK = [
     _fit("held-back/digits", data.digits, C=10, gamma=0.25),
