@@ -9,7 +9,7 @@ from sklearn import get_config
 
 from refsvm.core.model import Model
 from refsvm.records.arrays import Integers
-from refsvm.records.fitted import class_pairs
+from refsvm.records.fitted import by_opponent
 from refsvm.records.rows import SparseRows, take_rows
 
 
@@ -51,8 +51,7 @@ class Layout:
         coef, classes = self.model.machine.coef, self.model.classes
         vectors, lines = coef.entry_rows, np.zeros_like(coef.columns)
         if len(classes) > 2:
-            first, second = (each[coef.columns] for each in class_pairs(classes)[:2])
-            lines = np.where(self.vector_classes[vectors] == first, second - 1, first)
+            lines = by_opponent(coef, self.vector_classes, classes).columns
         matrix = np.zeros((max(len(classes) - 1, 1), len(coef)))
         matrix[lines, vectors] = self.sign * coef.values
         return self._stored_like_vectors(matrix[:, self.order])

@@ -21,6 +21,8 @@ from refsvm.records.fitted import (
     LaplaceNoise,
     Machine,
     Sigmoids,
+    by_machine,
+    by_opponent,
     class_pairs,
 )
 from refsvm.records.kernels import KERNEL_KEYWORDS, KernelSpec
@@ -69,11 +71,7 @@ def libsvm_view(model: Fitted) -> LibsvmView:
     header |= {"nr_class": [k or 2], "total_sv": [len(order)]}
     header["rho"] = (signs * machine.rho).tolist()
     if machine.vector_classes is not None:
-        first, second, _ = class_pairs(model.classes)
-        own = machine.vector_classes[coef.entry_rows]
-        other = first[coef.columns] + second[coef.columns] - own
-        slots = other - (other > own)  # the other classes in order, its own left out
-        coef = SparseRows(coef.values * signs[coef.columns], slots, coef.starts, k - 1)
+        coef = by_opponent(_signed(coef, signs), machine.vector_classes, model.classes)
         order = np.argsort(machine.vector_classes, kind="stable")
         header["label"] = model.classes.tolist()
         header["nr_sv"] = np.bincount(machine.vector_classes, minlength=k).tolist()
@@ -121,7 +119,7 @@ def parse_libsvm_model(raw: bytes, name: str) -> Fitted:
     coef = SparseRows.from_dense(slots)
     if is_classifier:
         vector_classes = np.repeat(np.arange(k), sizes)
-        coef = _by_machine(coef, vector_classes, classes)
+        coef = _signed(by_machine(coef, vector_classes, classes), signs)
     machine = Machine(spec, np.arange(total), vectors, coef, rho, vector_classes)
     # The file holds no width: the training rows may have had further columns.
     layout = Layout(vectors.width, vectors.first_index, exact=False)
@@ -231,14 +229,8 @@ def _read_vectors(
     return vectors, slots.reshape(total, leading)
 
 
-def _by_machine(slots: SparseRows, vector_classes: Integers, classes: Labels) -> SparseRows:
-    """Move each coefficient from its slot against another class to that pair's machine."""
-    first, second, signs = class_pairs(classes)
-    machine_of = np.zeros((len(classes), len(classes)), dtype=np.int32)
-    machine_of[first, second] = machine_of[second, first] = np.arange(len(signs))
-    own = vector_classes[slots.entry_rows]
-    machines = machine_of[own, slots.columns + (slots.columns >= own)]
-    return SparseRows(slots.values * signs[machines], machines, slots.starts, len(signs))
+def _signed(coef: SparseRows, signs: Floats) -> SparseRows:
+    return replace(coef, values=coef.values * signs[coef.columns])
 
 
 def _serials(vectors: SparseRows, name: str) -> Integers:

@@ -103,11 +103,19 @@ def class_pairs(classes: Labels) -> tuple[Integers, Integers, Floats]:
     return first, second, np.where(classes[first] > classes[second], 1.0, -1.0)
 
 
-def by_machine(packed: SparseRows, vector_classes: Integers, classes: Labels) -> SparseRows:
-    """Vectors x machines, from LIBSVM's and scikit-learn's packing, vectors x (classes - 1).
+def by_opponent(coef: SparseRows, vector_classes: Integers, classes: Labels) -> SparseRows:
+    """Vectors x machines, packed as LIBSVM and scikit-learn hold it: vectors x (classes - 1).
 
-    There a vector has one coefficient against each other class, in the label order.
+    A vector has one coefficient against each other class, in the label order.
     """
+    first, second, _ = class_pairs(classes)
+    own = vector_classes[coef.entry_rows]
+    other = first[coef.columns] + second[coef.columns] - own
+    return SparseRows(coef.values, other - (other > own), coef.starts, len(classes) - 1)
+
+
+def by_machine(packed: SparseRows, vector_classes: Integers, classes: Labels) -> SparseRows:
+    """The inverse of `by_opponent`."""
     first, second, _ = class_pairs(classes)
     machine_of = np.zeros((len(classes), len(classes)), dtype=np.int32)
     machine_of[first, second] = machine_of[second, first] = np.arange(len(first))
