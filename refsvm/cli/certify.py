@@ -1,6 +1,5 @@
 """`refsvm certify`: check a model file, or a file of alpha, against its training data."""
 
-import math
 from argparse import ArgumentParser, Namespace
 from dataclasses import replace
 from typing import Any
@@ -8,9 +7,10 @@ from typing import Any
 import numpy as np
 
 from refsvm.cli import REJECTED, SUCCESS
-from refsvm.cli.data_options import add_data_options, load_queries, load_task
+from refsvm.cli.data_options import add_data_options, load_job, load_queries
 from refsvm.cli.output import report, say
 from refsvm.core.model import Model, load_model
+from refsvm.io.libsvm_data import finite_number
 from refsvm.io.libsvm_flags import UsageError, add_training_flags, number, training_keywords
 from refsvm.io.streams import display_name, read_bytes
 from refsvm.records.arrays import Floats
@@ -67,17 +67,17 @@ def _of_model(arguments: Namespace) -> Certificate:
 
 def _by_row_numbers(model: Model, arguments: Namespace) -> tuple[Model, Any, Any]:
     """A model of a precomputed file names its vectors by serial number, not by row."""
-    task = load_task(arguments.data, Namespace(**vars(arguments) | {"kernel": "precomputed"}))
-    if task.serials is not None:
-        row_of = {serial - 1: row for row, serial in enumerate(task.serials.tolist())}
+    job = load_job(arguments.data, Namespace(**vars(arguments) | {"kernel": "precomputed"}))
+    if job.serials is not None:
+        row_of = {serial - 1: row for row, serial in enumerate(job.serials.tolist())}
         support = np.array([row_of.get(each, -1) for each in model.support.tolist()], dtype=int)
         model = replace(model, steps=(), machine=replace(model.machine, support=support))
-    return model, task.X, task.y
+    return model, job.X, job.y
 
 
 def _of_alpha(arguments: Namespace) -> Certificate:
-    task, alpha = load_task(arguments.data, arguments), _read_alpha(arguments.alpha)
-    return certify_solution(task.X, task.y, alpha, arguments.b, rho=arguments.rho, **task.keywords)
+    job, alpha = load_job(arguments.data, arguments), _read_alpha(arguments.alpha)
+    return certify_solution(job.X, job.y, alpha, arguments.b, rho=arguments.rho, **job.keywords)
 
 
 def _read_alpha(path: str) -> Floats:
@@ -94,8 +94,6 @@ def _read_alpha(path: str) -> Floats:
 
 def _value(word: str, place: str) -> float:
     try:
-        if math.isfinite(value := float(word)):
-            return value
-    except ValueError:
-        pass
-    raise InputError(f"{place}: {word[:40]!r} is not a finite number")
+        return finite_number(word)
+    except InputError as error:
+        raise InputError(f"{place}: {error}") from None

@@ -26,8 +26,8 @@ from refsvm.records.table import Table
 
 
 @dataclass(frozen=True, eq=False)
-class Task:
-    """A training file and the flags, ready for `train(task.X, task.y, **task.keywords)`."""
+class Job:
+    """A training file and the flags, ready for `train(job.X, job.y, **job.keywords)`."""
 
     X: Any
     y: Any
@@ -67,7 +67,7 @@ def add_query_options(parser: ArgumentParser) -> None:
     parser.set_defaults(overrules_model=True)
 
 
-def load_task(path: str, arguments: Namespace) -> Task:
+def load_job(path: str, arguments: Namespace) -> Job:
     """Read a training file, and print the choices that were made."""
     data = _read_training_file(path, arguments)
     notes, X = list(data.notes), data.X
@@ -92,10 +92,10 @@ def load_task(path: str, arguments: Namespace) -> Task:
         for note in describe_encoding(fit_encoding(X, np.ones(len(X)), parameters)):
             say(arguments, note)
     if not (is_kernel and isinstance(X, SparseRows)):
-        return Task(X, data.y, keywords, data.reading)
+        return Job(X, data.y, keywords, data.reading)
     serials = _naming(path, serial_numbers, X)
     matrix = _naming(path, kernel_matrix, X, training=True)
-    return Task(matrix, data.y, keywords, data.reading, serials, X.width - 1)
+    return Job(matrix, data.y, keywords, data.reading, serials, X.width - 1)
 
 
 def load_queries(path: str, model: Model, arguments: Namespace) -> tuple[Any, Any]:

@@ -9,7 +9,7 @@ import numpy as np
 
 from refsvm import plots
 from refsvm.cli import SUCCESS
-from refsvm.cli.data_options import add_data_options, load_task
+from refsvm.cli.data_options import add_data_options, load_job
 from refsvm.cli.folder_output import files_line, make_folder, save_pictures
 from refsvm.cli.label_checks import is_quantity
 from refsvm.cli.output import check_outputs, report, say
@@ -55,12 +55,12 @@ def run(arguments: Namespace) -> int:
         raise UsageError("PCA needs columns of features, so it takes no --text")
     if arguments.components is not None and arguments.components < 1:
         raise UsageError("--components must be at least 1")
-    task, folder = load_task(arguments.data, arguments), arguments.out
-    if arguments.label is None and isinstance(task.X, Table) and is_quantity(task.y):
+    job, folder = load_job(arguments.data, arguments), arguments.out
+    if arguments.label is None and isinstance(job.X, Table) and is_quantity(job.y):
         message = "the last column is left out as the label; --label none makes it a feature"
         warnings.warn(message, DataWarning, stacklevel=1)
-    parameters = split_keywords(task.keywords)[0]
-    features = check_features(task.X, parameters)
+    parameters = split_keywords(job.keywords)[0]
+    features = check_features(job.X, parameters)
     steps, rows = fit_steps(features, np.ones(len(features)), parameters)
     files = [folder / f"{name}.csv" for name in OUTPUTS]
     make_folder(folder)

@@ -12,11 +12,13 @@ from refsvm.io.data_files import read_data
 from refsvm.io.libsvm_data import CHUNK_WORDS, first_index, format_rows
 from refsvm.io.libsvm_flags import UsageError, number
 from refsvm.io.range_files import Ranges, read_ranges, write_ranges
+from refsvm.io.range_scaling import scale_rows, scale_values
 from refsvm.io.streams import atomic_write, display_name
 from refsvm.preprocessing.columns import column_ranges
-from refsvm.records.arrays import Floats, Integers
+from refsvm.records.arrays import Integers
 from refsvm.records.errors import DataWarning, InputError
 from refsvm.records.rows import SparseRows
+from refsvm.records.table import list_briefly
 
 EXAMPLES = """examples:
   refsvm scale -s ranges train > train.scaled
@@ -55,14 +57,14 @@ def run(arguments: Namespace) -> int:
         lower, upper = arguments.label_range
         labels = Ranges(lower, upper, np.zeros(1, int), y.min(keepdims=True), y.max(keepdims=True))
     if labels:
-        y = _scaled(y, np.zeros(len(y), int), labels)
+        y = scale_values(y, np.zeros(len(y), int), labels)
     if arguments.save:
         write_ranges(arguments.save, features, labels)
 
     written, step = 0, max(1, CHUNK_WORDS // max(len(features.indices), 1))
     with atomic_write(arguments.output) as file:
         for first in range(0, len(rows), step):
-            scaled = _scale_rows(rows[first : first + step], features)
+            scaled = scale_rows(rows[first : first + step], features)
             file.write(format_rows(y[first : first + step, None], scaled, "%g"))
             written += len(scaled.values)
     if not arguments.quiet:
@@ -89,42 +91,9 @@ def _measure(rows: SparseRows, lower: float, upper: float) -> Ranges:
     return Ranges(lower, upper, indices, ranges.low[varies], ranges.high[varies])
 
 
-def _scale_rows(rows: SparseRows, ranges: Ranges) -> SparseRows:
-    """Features without a range are dropped, and absent ones appear where zero has moved."""
-    usable = np.flatnonzero(ranges.minimum < ranges.maximum)
-    moved = usable[_scaled(np.zeros(len(usable)), usable, ranges) != 0]
-    indices = rows.columns.astype(np.int64) + first_index(rows)
-    kept = np.isin(indices, ranges.indices[usable])
-    # Number the cells row by row. Where a cell comes twice, unique keeps the first: the stored one.
-    count = max(len(ranges.indices), 1)
-    stored = rows.entry_rows[kept] * count + np.searchsorted(ranges.indices, indices[kept])
-    zeros = (np.arange(len(rows))[:, None] * count + moved).reshape(-1)
-    cells, sources = np.unique(np.concatenate((stored, zeros)), return_index=True)
-    values = np.concatenate((rows.values[kept], np.zeros(len(zeros))))[sources]
-    values = _scaled(values, cells % count, ranges)
-    cells, values = cells[values != 0], values[values != 0]
-    starts = np.searchsorted(cells, np.arange(len(rows) + 1) * count)
-    columns = ranges.indices[cells % count]
-    return SparseRows(values, columns, starts, int(columns.max(initial=0)) + 1, first_index=0)
-
-
-def _scaled(values: Floats, places: Integers, ranges: Ranges) -> Floats:
-    lower, upper = ranges.lower, ranges.upper
-    minimum, maximum = ranges.minimum[places], ranges.maximum[places]
-    with np.errstate(all="ignore"):
-        between = lower + (upper - lower) * (values - minimum) / (maximum - minimum)
-    scaled = np.where(values == minimum, lower, np.where(values == maximum, upper, between))
-    if not np.isfinite(scaled).all():
-        bad = np.isfinite(scaled).argmin()
-        raise InputError(
-            f"cannot scale {values[bad]:g} from the range {minimum[bad]:g} to {maximum[bad]:g}"
-        )
-    return scaled
-
-
 def _advise(unknown: Integers, values_read: int, values_written: int) -> None:
     if len(unknown):
-        listed = ", ".join(map(str, unknown[:5])) + ", ..." * (len(unknown) > 5)
+        listed = list_briefly(unknown.astype(str).tolist(), most=5)
         message = f"the range file has no line for these features, so they were dropped: {listed}"
         warnings.warn(message, DataWarning, stacklevel=1)
     if values_written > 1.5 * values_read:

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from refsvm.cli import SUCCESS
-from refsvm.cli.data_options import Task, add_data_options, load_task
+from refsvm.cli.data_options import Job, add_data_options, load_job
 from refsvm.cli.output import check_outputs, report, say
 from refsvm.core.log import training_log
 from refsvm.core.model import Model
@@ -41,17 +41,17 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(arguments: Namespace) -> int:
     if arguments.model == "-":
         raise UsageError("MODEL must be a file, since its name chooses the format")
-    task = load_task(arguments.data, arguments)
+    job = load_job(arguments.data, arguments)
     if arguments.folds:
-        _cross_validate(task, arguments)
+        _cross_validate(job, arguments)
         return SUCCESS
     stem = "stdin" if arguments.data == "-" else Path(arguments.data).name
-    path = task.model_path(arguments.model, stem)
+    path = job.model_path(arguments.model, stem)
     check_outputs([path], [arguments.data])
     _spare_data(Path(path))
-    model = task.finish(train(task.X, task.y, **task.keywords))
+    model = job.finish(train(job.X, job.y, **job.keywords))
     model.save(path)
-    for note in describe_steps(model.steps[1:]):  # load_task has described the first
+    for note in describe_steps(model.steps[1:]):  # load_job has described the first
         say(arguments, note)
     say(arguments, training_log(model, libsvm_signs=True))
     if arguments.model is None:
@@ -70,14 +70,14 @@ def _spare_data(path: Path) -> None:
         raise InputError(f"{path} holds data, and the model would replace it; give another MODEL")
 
 
-def _cross_validate(task: Task, arguments: Namespace) -> None:
+def _cross_validate(job: Job, arguments: Namespace) -> None:
     from refsvm.selection.validation import cross_validate
 
-    cv = usable_folds(arguments.folds, len(task.X))
-    if task.y is None:
+    cv = usable_folds(arguments.folds, len(job.X))
+    if job.y is None:
         raise UsageError("-v needs labels to score against")
-    predicted = cross_validate(task.X, task.y, cv=cv, **task.keywords).predictions
-    scores = evaluate(task.y, predicted, task.keywords.get("svm_type") in REGRESSORS)
+    predicted = cross_validate(job.X, job.y, cv=cv, **job.keywords).predictions
+    scores = evaluate(job.y, predicted, job.keywords.get("svm_type") in REGRESSORS)
     if not arguments.json:
         print(validation_lines(scores))  # under -q too: scripts pass -q and read this line
     report(arguments, {"folds": cv, **scores})

@@ -11,7 +11,7 @@ import numpy as np
 
 from refsvm import plots
 from refsvm.cli import SUCCESS
-from refsvm.cli.data_options import Task, add_data_options, load_queries, load_task
+from refsvm.cli.data_options import Job, add_data_options, load_job, load_queries
 from refsvm.cli.folder_output import (
     Drawing,
     files_line,
@@ -79,17 +79,17 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(arguments: Namespace) -> int:
     _check_flags(arguments)
     folder, inputs = arguments.out, [arguments.train, arguments.test]
-    task, test = _split(load_task(arguments.train, arguments), arguments)
-    grid, keywords = _grid(arguments, task.keywords)
+    job, test = _split(load_job(arguments.train, arguments), arguments)
+    grid, keywords = _grid(arguments, job.keywords)
     make_folder(folder)
     check_outputs([folder / MODEL, folder / SCORES], inputs)
     if not arguments.resume:
         forget_searches(folder / PROGRESS)
     result, advice = run_tuning(
-        task.X, task.y, usable_folds(arguments.folds, len(task.X)), arguments.score,
+        job.X, job.y, usable_folds(arguments.folds, len(job.X)), arguments.score,
         grid=grid, refine=not arguments.no_refine, resume=folder / PROGRESS, **keywords,
     )  # fmt: skip
-    model = task.finish(result.model)
+    model = job.finish(result.model)
     model.save(folder / MODEL)
     write_scores(folder / SCORES, result.grids)
     for warning in advice:
@@ -153,23 +153,23 @@ def _grid(arguments: Namespace, keywords: dict[str, Any]) -> tuple[dict[str, Any
     return grid, fixed
 
 
-def _split(task: Task, arguments: Namespace) -> tuple[Task, tuple[Any, Any] | None]:
+def _split(job: Job, arguments: Namespace) -> tuple[Job, tuple[Any, Any] | None]:
     """The rows to tune on, and those that --train-size keeps for the test."""
-    size, count, parameters = arguments.train_size, len(task.X), split_keywords(task.keywords)[0]
+    size, count, parameters = arguments.train_size, len(job.X), split_keywords(job.keywords)[0]
     if size is None:
-        return task, None
+        return job, None
     size = round(size * count) if 0 < size < 1 else size
     if not (1 <= size < count and size % 1 == 0):
         raise UsageError(f"--train-size takes 1 to {count - 1:,} rows, or a share between 0 and 1")
-    X = check_dataset(task.X, task.y, None, parameters).features  # faults are named by their row
+    X = check_dataset(job.X, job.y, None, parameters).features  # faults are named by their row
     train, test = map(np.sort, split_rows(count, int(size), parameters.seed))
     say(arguments, f"{len(train):,} shuffled rows to tune on, {len(test):,} to test on")
     if parameters.kernel == "precomputed":
         sides: Any = [np.asarray(X)[np.ix_(rows, train)] for rows in (train, test)]
     else:
         sides = [[X[i] for i in rows] if isinstance(X, list) else X[rows] for rows in (train, test)]
-    serials = None if task.serials is None else task.serials[train]
-    return replace(task, X=sides[0], y=task.y[train], serials=serials), (sides[1], task.y[test])
+    serials = None if job.serials is None else job.serials[train]
+    return replace(job, X=sides[0], y=job.y[train], serials=serials), (sides[1], job.y[test])
 
 
 def _test(

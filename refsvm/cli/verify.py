@@ -3,7 +3,7 @@
 from argparse import ArgumentParser, Namespace
 
 from refsvm.cli import INCONCLUSIVE, REJECTED, SUCCESS
-from refsvm.cli.data_options import add_data_options, load_task
+from refsvm.cli.data_options import add_data_options, load_job
 from refsvm.cli.output import report, say
 from refsvm.io.libsvm_flags import add_training_flags
 from refsvm.verification.comparison import verify
@@ -29,8 +29,8 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> int:
-    task = load_task(arguments.data, arguments)
-    comparison = verify(task.X, task.y, full=arguments.full, **task.keywords)
+    job = load_job(arguments.data, arguments)
+    comparison = verify(job.X, job.y, full=arguments.full, **job.keywords)
     say(arguments, str(comparison))
     report(arguments, comparison.to_dict())
     return STATUSES[comparison.outcome]

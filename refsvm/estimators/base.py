@@ -13,7 +13,7 @@ from refsvm.core import training
 from refsvm.core.dataset import check_dataset
 from refsvm.core.model import Model
 from refsvm.estimators import inputs, messages
-from refsvm.estimators.layout import Layout
+from refsvm.estimators.attributes import Attributes
 from refsvm.records.arrays import Floats, Integers, Labels
 from refsvm.records.checks import check_whole
 from refsvm.records.errors import InputError
@@ -87,7 +87,7 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
         return np.float64(self.model_.machine.kernel.gamma)
 
     def __sklearn_is_fitted__(self) -> bool:
-        return "_layout" in vars(self)
+        return "_attributes" in vars(self)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -96,13 +96,13 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
         return tags
 
     @property
-    def _fitted(self) -> Layout:
+    def _fitted(self) -> Attributes:
         if not self.__sklearn_is_fitted__():
             check_is_fitted(self)
-        return self._layout
+        return self._attributes
 
     def _fit(self, X: Any, y: Any, **data: Any) -> Self:
-        self.__dict__.pop("_layout", None)  # a fit that fails must not leave the last model in use
+        self.__dict__.pop("_attributes", None)  # a failed fit must not leave the old model in use
         X, self._has_fixed_columns = inputs.training_rows(self, X)
         y = None if self._svm_type == "one_class" else inputs.targets(self, y)
         try:
@@ -110,7 +110,7 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
         except InputError as error:
             messages.reword(error)
             raise
-        self._layout = Layout(model)
+        self._attributes = Attributes(model)
         self.shape_fit_ = getattr(X, "shape", None) or (len(X),)
         self._describe_targets(y, data["sample_weight"])
         if self.verbose:

@@ -14,7 +14,7 @@ CHUNK_VALUES = 2**16  # of a dense matrix at a time, so that temporaries stay in
 
 
 @dataclass(frozen=True, eq=False)
-class Ranges:
+class ColumnRanges:
     """The least and the greatest value of each listed column. Other columns are all zero."""
 
     columns: Integers
@@ -77,12 +77,12 @@ def used_columns(rows: Numeric) -> Integers:
     return np.flatnonzero(np.bincount(entries))
 
 
-def column_ranges(rows: Numeric) -> Ranges:
+def column_ranges(rows: Numeric) -> ColumnRanges:
     """An absent sparse entry counts as a zero."""
     if not isinstance(rows, SparseRows):
         low, high = rows.min(axis=0), rows.max(axis=0)
         columns: Integers = np.flatnonzero((low != 0) | (high != 0))
-        return Ranges(columns, low[columns], high[columns])
+        return ColumnRanges(columns, low[columns], high[columns])
     columns = used_columns(rows)
     places = locate(rows.columns, columns)
     places, values = places[places >= 0], rows.values[places >= 0]
@@ -90,10 +90,10 @@ def column_ranges(rows: Numeric) -> Ranges:
     low, high = np.where(is_full, np.inf, 0), np.where(is_full, -np.inf, 0)
     np.minimum.at(low, places, values)
     np.maximum.at(high, places, values)
-    return Ranges(columns, low, high)
+    return ColumnRanges(columns, low, high)
 
 
-def moments(rows: Numeric, weights: Floats, ranges: Ranges) -> tuple[Floats, Floats]:
+def moments(rows: Numeric, weights: Floats, ranges: ColumnRanges) -> tuple[Floats, Floats]:
     """The weighted mean and population deviation of the listed columns.
 
     Values are measured from the column's least, in a unit near its size, so that neither a large

@@ -25,11 +25,6 @@ def describe_steps(steps: Sequence[Step]) -> list[str]:
     return lines
 
 
-def describe_scaling(steps: Sequence[Step]) -> str:
-    """The scaling in use; for scale="auto", what it chose and why."""
-    return next((step.choice for step in steps if isinstance(step, Scaling)), "none")
-
-
 def describe_encoding(step: Encoding) -> list[str]:
     lines = []
     for rule in step.rules:

@@ -5,8 +5,8 @@ from dataclasses import replace
 import numpy as np
 
 from refsvm.preprocessing.columns import (
+    ColumnRanges,
     Numeric,
-    Ranges,
     column_ranges,
     from_unsorted,
     locate,
@@ -35,7 +35,7 @@ def fit_scaling(rows: Numeric, weights: Floats, parameters: Parameters) -> Scali
     elif parameters.scale == "standard":
         step = _standard(rows, weights, column_ranges(rows))
     elif parameters.scale == "minmax":
-        step = minmax(column_ranges(rows), *parameters.scale_range)
+        step = _minmax(column_ranges(rows), *parameters.scale_range)
     else:
         step = _maxabs(column_ranges(rows))
     if not isinstance(rows, SparseRows) or _shift_matters(parameters):
@@ -59,7 +59,7 @@ def apply_scaling(step: Scaling, rows: Numeric) -> Numeric:
         return _sparse(step, rows) if isinstance(rows, SparseRows) else _dense(step, rows)
 
 
-def minmax(ranges: Ranges, lower: float, upper: float) -> Scaling:
+def _minmax(ranges: ColumnRanges, lower: float, upper: float) -> Scaling:
     """Each column's range becomes [lower, upper]. A constant column becomes 0, as in svm-scale."""
     is_constant, idle_spread = _constant(ranges)
     spread = (ranges.high / 2 - ranges.low / 2) / (upper / 2 - lower / 2)
@@ -72,19 +72,19 @@ def minmax(ranges: Ranges, lower: float, upper: float) -> Scaling:
     )
 
 
-def _standard(rows: Numeric, weights: Floats, ranges: Ranges) -> Scaling:
+def _standard(rows: Numeric, weights: Floats, ranges: ColumnRanges) -> Scaling:
     is_constant, idle_spread = _constant(ranges)
     mean, deviation = moments(rows, weights, ranges)
     spread = np.where(is_constant | (deviation == 0), idle_spread, deviation)
     return Scaling("standard", ranges.columns, mean, spread, np.zeros(len(mean)))
 
 
-def _maxabs(ranges: Ranges) -> Scaling:
+def _maxabs(ranges: ColumnRanges) -> Scaling:
     zeros = np.zeros(len(ranges.columns))
     return Scaling("max-abs", ranges.columns, zeros, ranges.size, zeros)
 
 
-def _constant(ranges: Ranges) -> tuple[Mask, Floats]:
+def _constant(ranges: ColumnRanges) -> tuple[Mask, Floats]:
     """The constant columns, and a spread for them: 1, unless their rounding noise would show."""
     noise = ROUNDING * ranges.size
     is_constant = ranges.high - noise <= ranges.low
@@ -94,13 +94,15 @@ def _constant(ranges: Ranges) -> tuple[Mask, Floats]:
 
 def _automatic(rows: Numeric, weights: Floats, parameters: Parameters) -> Scaling:
     if within_unit_range(rows):
-        nothing = _maxabs(Ranges(np.empty(0, np.intp), np.empty(0), np.empty(0)))
+        nothing = _maxabs(ColumnRanges(np.empty(0, np.intp), np.empty(0), np.empty(0)))
         return replace(nothing, choice="none, since the data is already in [-1, 1]")
     ranges = column_ranges(rows)
     used = select_columns(rows, ranges.columns)
     values = stored_values(used)
     is_measure = share_where(used, weights, (values != 0) & (values != 1)) > 0
-    ranges = Ranges(ranges.columns[is_measure], ranges.low[is_measure], ranges.high[is_measure])
+    ranges = ColumnRanges(
+        ranges.columns[is_measure], ranges.low[is_measure], ranges.high[is_measure]
+    )
     if parameters.kernel in HISTOGRAM_KERNELS or _are_histograms(used, ranges):
         return replace(_maxabs(ranges), choice="max-abs, since the rows are histograms")
     if share_where(used, weights, values != 0)[is_measure].mean() < 0.5:
@@ -111,7 +113,7 @@ def _automatic(rows: Numeric, weights: Floats, parameters: Parameters) -> Scalin
     return step
 
 
-def _are_histograms(rows: Numeric, ranges: Ranges) -> bool:
+def _are_histograms(rows: Numeric, ranges: ColumnRanges) -> bool:
     """Three bins or more, none negative, and the same total in every row."""
     if rows.shape[1] < 3 or stored_values(rows).min() < 0:
         return False

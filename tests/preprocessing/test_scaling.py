@@ -7,7 +7,6 @@ from scipy.sparse import csr_array
 
 import refsvm
 from refsvm.preprocessing.advice import uneven_columns
-from refsvm.preprocessing.descriptions import describe_scaling
 from refsvm.preprocessing.pipeline import learns_from_rows
 from refsvm.records.parameters import Parameters
 from refsvm.records.rows import SparseRows
@@ -116,7 +115,7 @@ def test_sparse_stays_sparse_or_is_refused(fit):
 )
 def test_auto_says_what_it_chose(fit, X, kernel, words, expected, store):
     steps = fit(store(np.array(X, dtype=float)), scale="auto", kernel=kernel)
-    assert words in describe_scaling(steps.steps)
+    assert words in steps.steps[1].choice
     assert_array_equal(steps.rows, expected)
 
 

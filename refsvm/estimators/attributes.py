@@ -7,13 +7,14 @@ import numpy as np
 from scipy.sparse import csr_array, csr_matrix
 from sklearn import get_config
 
+from refsvm.core.hyperplanes import weight_vectors
 from refsvm.core.model import Model
 from refsvm.records.arrays import Integers
 from refsvm.records.fitted import by_opponent
 from refsvm.records.rows import SparseRows, take_rows
 
 
-class Layout:
+class Attributes:
     def __init__(self, model: Model) -> None:
         self.model = model
         # With two classes scikit-learn's f > 0 means the larger label, as ours does; with more,
@@ -21,7 +22,7 @@ class Layout:
         self.sign = -1.0 if len(model.classes) > 2 else 1.0
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Layout, (self.model,)
+        return Attributes, (self.model,)
 
     @cached_property
     def vector_classes(self) -> Integers:
@@ -58,10 +59,9 @@ class Layout:
 
     @cached_property
     def coef(self) -> Any:
-        if isinstance(self.model.support_vectors, SparseRows):  # w may be too wide to be dense
-            vectors, coef = self.model.support_vectors.tocsr(), self.model.machine.coef.tocsr()
-            return self._stored_like_vectors(self.sign * coef.T @ vectors)
-        return self._stored_like_vectors(self.sign * np.atleast_2d(self.model.w))
+        weights = weight_vectors(self.model.machine)
+        matrix = weights.tocsr() if isinstance(weights, SparseRows) else weights
+        return self._stored_like_vectors(self.sign * matrix)
 
     def _stored_like_vectors(self, matrix: Any) -> Any:
         """Read-only, since writing to it would not change the predictions."""
