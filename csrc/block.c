@@ -78,8 +78,8 @@ static bool take_step(Solver *solver) {
     double nearly = step + 4 * DBL_EPSILON * MAX(MAX(fabs(s->beta[i]), fabs(s->beta[j])), step);
     s->beta[i] = room_up <= nearly ? s->upper[i] : s->beta[i] + step;
     s->beta[j] = room_down <= nearly ? s->lower[j] : s->beta[j] - step;
-    subset_mark(s, i);
-    subset_mark(s, j);
+    subset_update_masks(s, i);
+    subset_update_masks(s, j);
     s->extremes[group] = solver->simd->step_and_scan(s->g, step, row_i, row_j, s->rise[group],
                                                      s->fall[group], s->padded);
     subset_scan(solver, s, group);

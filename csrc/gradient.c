@@ -1,33 +1,35 @@
-/* Keep g = linear - K beta up to date. Most of a large fit is spent here. */
+/* Keep g = linear - K beta up to date. Most of a large fit is spent here.
+ *
+ * The solver holds the latest steps, and a subset marks the variables whose g includes them.
+ * If the call is cut short, the others' g is left stale. */
 #include <string.h>
 
 #include "solver.h"
 
-enum { SAMPLED_ROWS = 64 };
+enum { UNTOLD = 0, TOLD = -1, SAMPLED_ROWS = 64 };
 static const double MOST_GUESS_COST = 1e9; /* multiply-adds; about a tenth of a second */
 
-static void add_step(Solver *solver, int64_t *count, int32_t row, double step) {
+static void add_step(Solver *solver, int32_t row, double step) {
     if (step == 0) return;
-    solver->steps[*count] = 0;
-    append_row(solver->source_rows, count, row);
-    solver->steps[*count - 1] += step;
+    solver->steps[solver->n_steps] = 0;
+    append_row(solver->source_rows, &solver->n_steps, row);
+    solver->steps[solver->n_steps - 1] += step;
 }
 
-/* g -= K steps for the subset's variables, but for the ascending places in `skipped`. */
-static bool apply_steps(Solver *solver, Subset *subset, int64_t n_steps, RowList skipped) {
+/* g -= K steps for the variables not yet told. It uses up the marks. */
+static bool tell(Solver *solver, Subset *subset) {
     Engine *engine = &solver->engine;
-    if (n_steps == 0) return true;
+    if (solver->n_steps == 0) return true;
     int64_t count = 0;
-    int32_t last = -1, *place = solver->places; /* in the targets; -1 if skipped */
-    memset(place, 0, sizeof *place * (size_t)subset->count);
-    for (int64_t s = 0; s < skipped.count; s++) place[skipped.rows[s]] = -1;
+    int32_t last = -1, *place = subset->marks; /* becomes the place in the targets, or stays -1 */
     for (int64_t v = 0; v < subset->count; v++) { /* without branches, which would be coin tosses */
-        int32_t row = solver->target_rows[count] = subset->rows[v], skip = place[v];
-        count += (row != last) & !skip;
-        last = row | skip;
-        place[v] = (int32_t)(count - 1) | skip;
+        int32_t row = solver->target_rows[count] = subset->rows[v], told = place[v];
+        count += (row != last) & !told;
+        last = row | told;
+        place[v] = (int32_t)(count - 1) | told;
     }
-    RowList sources = {solver->source_rows, n_steps}, targets = {solver->target_rows, count};
+    RowList sources = {solver->source_rows, solver->n_steps},
+            targets = {solver->target_rows, count};
     if (2 * count > solver->all_rows.count) cache_store(solver, sources);
     if (engine_is_running(engine))
         engine_product(engine, sources, (Coefficients){solver->steps, .n_machines = 1},
@@ -38,10 +40,38 @@ static bool apply_steps(Solver *solver, Subset *subset, int64_t n_steps, RowList
     return true;
 }
 
-static int64_t steps_from_zero(Solver *solver, const Subset *all) {
-    int64_t n_steps = 0;
-    for (int64_t v = 0; v < all->count; v++) add_step(solver, &n_steps, all->rows[v], all->beta[v]);
-    return n_steps;
+void accept_inner(Solver *solver, Subset *subset) {
+    const Subset *inner = subset->inner;
+    solver->n_steps = 0;
+    memset(subset->marks, UNTOLD, sizeof *subset->marks * (size_t)subset->count);
+    for (int64_t i = 0; i < inner->count; i++) {
+        int64_t v = inner->origin[i];
+        add_step(solver, inner->rows[i], inner->beta[i] - subset->beta[v]);
+        subset->beta[v] = inner->beta[i];
+        subset->g[v] = inner->g[i];
+        subset->marks[v] = TOLD;
+        subset_update_masks(subset, v);
+    }
+    subset->floor = MAX(subset->floor, inner->floor);
+}
+
+void tell_inner(Solver *solver, Subset *subset) {
+    Subset *inner = subset->inner;
+    for (int64_t i = 0; solver->n_steps > 0 && i < inner->count; i++) {
+        inner->marks[i] = subset->marks[inner->origin[i]];
+        subset->marks[inner->origin[i]] = TOLD;
+    }
+    tell(solver, inner);
+}
+
+void tell_the_rest(Solver *solver, Subset *subset) {
+    tell(solver, subset);
+    solver->n_steps = 0;
+}
+
+static void step_from_zero(Solver *solver, const Subset *all) {
+    solver->n_steps = 0;
+    for (int64_t v = 0; v < all->count; v++) add_step(solver, all->rows[v], all->beta[v]);
 }
 
 /* False, with g unchanged, if the call is cut short. */
@@ -51,15 +81,20 @@ bool compute_gradient(Solver *solver, Subset *all, const double *linear) {
     fresh.g = arena_take(&solver->engine.arena, all->count, sizeof(double));
     if (!fresh.g) return false;
     memcpy(fresh.g, linear, size);
-    bool done = apply_steps(solver, &fresh, steps_from_zero(solver, all), (RowList){0});
+    memset(fresh.marks, UNTOLD, sizeof *fresh.marks * (size_t)all->count);
+    step_from_zero(solver, all);
+    bool done = tell(solver, &fresh);
     if (done) memcpy(all->g, fresh.g, size);
+    solver->n_steps = 0;
     return done;
 }
 
 /* Time ran out before the first gradient. A few rows, computed regardless, stand for their
  * neighbours, so that rho is of the right size and the model can be used. */
 void guess_gradient(Solver *solver, Subset *all) {
-    RowList sources = {solver->source_rows, steps_from_zero(solver, all)};
+    step_from_zero(solver, all);
+    RowList sources = {solver->source_rows, solver->n_steps};
+    solver->n_steps = 0;
     double row_cost = (double)(sources.count + 1) * (solver->engine.kernel->cost + 1);
     int64_t sampled = (int64_t)MIN(SAMPLED_ROWS, MOST_GUESS_COST / row_cost);
     if (team_status(&solver->engine.team) != REFSVM_TIME_LIMIT || sampled < solver->simd->lanes)
@@ -73,19 +108,4 @@ void guess_gradient(Solver *solver, Subset *all) {
                        solver->changes);
     if (engine_end(&untimed) != REFSVM_OK) return;
     for (int64_t v = 0; v < all->count; v++) all->g[v] -= solver->changes[v / stride];
-}
-
-/* Accept what the inner subset did. If the call is cut short, the others' g is left stale. */
-void take_over_inner(Solver *solver, Subset *subset) {
-    const Subset *inner = subset->inner;
-    int64_t n_steps = 0;
-    for (int64_t i = 0; i < inner->count; i++) {
-        int64_t v = inner->origin[i];
-        add_step(solver, &n_steps, inner->rows[i], inner->beta[i] - subset->beta[v]);
-        subset->beta[v] = inner->beta[i];
-        subset->g[v] = inner->g[i];
-        subset_mark(subset, v);
-    }
-    subset->floor = MAX(subset->floor, inner->floor);
-    apply_steps(solver, subset, n_steps, (RowList){inner->origin, inner->count});
 }

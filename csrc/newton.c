@@ -167,7 +167,7 @@ static void commit(Newton *newton, int64_t moved) {
     if (gain > 0) memcpy(s->g, g, sizeof *g * (size_t)s->padded);
     for (int64_t i = 0; i < moved; i++) {
         if (!(gain > 0)) s->beta[newton->members[i]] = newton->before[i];
-        subset_mark(s, newton->members[i]);
+        subset_update_masks(s, newton->members[i]);
     }
 }
 

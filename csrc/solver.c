@@ -26,6 +26,27 @@ static bool can_go_on(Solver *solver) {
            !team_should_stop(&solver->engine.team);
 }
 
+typedef struct {
+    Solver *solver;
+    Subset *variables;
+    double target;
+} BlockErrand;
+
+static void run_block(void *context) {
+    BlockErrand *errand = context;
+    solve_block(errand->solver, errand->variables, errand->target);
+}
+
+/* A block is serial work, so the other threads meanwhile tell the rest about the block before. */
+static void solve_block_and_tell(Solver *solver, Subset *subset, double target) {
+    Team *team = &solver->engine.team;
+    BlockErrand errand = {solver, subset->inner, target};
+    tell_inner(solver, subset);
+    team_set_errand(team, run_block, &errand);
+    tell_the_rest(solver, subset);
+    team_finish_errand(team);
+}
+
 /* Bring the subset's violation down to `target`. */
 static void descend(Solver *solver, Subset *subset, double target) {
     if (subset->count <=
@@ -33,14 +54,20 @@ static void descend(Solver *solver, Subset *subset, double target) {
         solve_block(solver, subset, target);
         return;
     }
+    const refsvm_kernel *kernel = solver->engine.kernel;
     for (;;) {
         subset_scan(solver, subset, -1);
         double goal = subset_goal(solver, subset, target);
         team_publish(&solver->engine.team, solver->iterations, subset->violation);
-        if (subset->violation <= goal || !can_go_on(solver)) return;
-
         int64_t n_free = subset->n_free, bounded = subset->count - n_free;
         bool narrows = bounded > sizes(solver)->nested && bounded > n_free;
+        bool is_done = subset->violation <= goal || !can_go_on(solver);
+        if (solver->n_steps > 0 && (is_done || narrows)) {
+            tell_the_rest(solver, subset); /* only a block may be chosen by a stale gradient */
+            continue;
+        }
+        if (is_done) return;
+
         int64_t violators =
             narrows ? (int64_t)(KEPT_SHARE * (double)bounded) : sizes(solver)->violators;
         bool has_all = choose_inner(solver, subset, violators,
@@ -50,8 +77,11 @@ static void descend(Solver *solver, Subset *subset, double target) {
         /* While violators are left outside, they will undo much of a precise inner solution. */
         double share = narrows ? (has_all ? 0.001 : 0.35) : (has_all ? 0.03 : 0.1);
         double inner_target = MAX(0.9 * goal, share * subset->violation);
-        (narrows ? descend : solve_block)(solver, subset->inner, inner_target);
-        take_over_inner(solver, subset);
+        if (narrows) descend(solver, subset->inner, inner_target);
+        else solve_block_and_tell(solver, subset, inner_target);
+        accept_inner(solver, subset);
+        /* A dear block uses the threads itself, and the linear kernel has too little to tell. */
+        if (narrows || is_dear(kernel) || is_linear(kernel)) tell_the_rest(solver, subset);
     }
 }
 
@@ -122,7 +152,6 @@ static Subset *begin(Solver *solver, const refsvm_problem *problem) {
     solver->source_rows = arena_take(arena, count, sizeof(int32_t));
     solver->target_rows = arena_take(arena, count, sizeof(int32_t));
     solver->steps = arena_take(arena, count, sizeof(double));
-    solver->places = arena_take(arena, count, sizeof(int32_t));
     solver->changes = arena_take(arena, count + 1, sizeof(double));
     solver->ranks = arena_take(arena, count, sizeof(Rank));
     solver->block.pack.team = &solver->engine.team;

@@ -11,6 +11,7 @@ typedef struct Subset {
     int64_t count, padded;
     int32_t *rows;
     int32_t *origin; /* each one's place in the subset that this was chosen from */
+    int32_t *marks;  /* who has been told of the latest steps */
     uint8_t *group;
     double *beta, *g, *lower, *upper;
     double *rise[2], *fall[2]; /* by group: 0 if it can move that way, else -inf and +inf */
@@ -46,9 +47,10 @@ typedef struct {
     double largest_magnitude, largest_linear, peak_rounding;
     Block block;
 
-    int32_t *source_rows, *target_rows, *places; /* scratch, one for each variable */
+    int32_t *source_rows, *target_rows; /* scratch, one for each variable */
     double *steps, *changes;
     Rank *ranks;
+    int64_t n_steps; /* in source_rows and steps, that some variables have yet to be told of */
 
     RowList all_rows;      /* the columns of a stored row */
     int64_t rows_to_store; /* what is left of the cache */
@@ -74,7 +76,7 @@ static inline void append_row(int32_t *rows, int64_t *count, int32_t row) {
 /* subset.c */
 Subset *subset_create(Solver *solver, int64_t capacity);
 void subset_seal(const Solver *solver, Subset *subset, int64_t count);
-void subset_mark(Subset *subset, int64_t v); /* after beta[v] has changed */
+void subset_update_masks(Subset *subset, int64_t v); /* after beta[v] has changed */
 void subset_scan(const Solver *solver, Subset *subset, int skipped_group);
 double subset_rounding(Solver *solver, const Subset *subset);
 double subset_goal(Solver *solver, Subset *subset, double target);
@@ -89,7 +91,9 @@ void cache_store(Solver *solver, RowList wanted);
 /* gradient.c */
 bool compute_gradient(Solver *solver, Subset *all, const double *linear);
 void guess_gradient(Solver *solver, Subset *all);
-void take_over_inner(Solver *solver, Subset *subset);
+void accept_inner(Solver *solver, Subset *subset); /* its net moves become the latest steps */
+void tell_inner(Solver *solver, Subset *subset);   /* a newly chosen one, ahead of the rest */
+void tell_the_rest(Solver *solver, Subset *subset);
 
 /* block.c */
 void solve_block(Solver *solver, Subset *variables, double target);

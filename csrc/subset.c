@@ -11,11 +11,12 @@ Subset *subset_create(Solver *solver, int64_t capacity) {
     int64_t padded = round_up(capacity, WIDEST_PANEL);
     Subset *subset = arena_take_zeros(arena, 1, sizeof *subset);
     double *reals = arena_take(arena, padded * (4 + 2 * solver->groups), sizeof *reals);
-    int32_t *integers = arena_take(arena, 3 * (padded + 1), sizeof *integers);
+    int32_t *integers = arena_take(arena, 4 * padded, sizeof *integers);
     if (!engine_is_running(&solver->engine)) return NULL;
     *subset = (Subset){.rows = integers,
                        .origin = integers + padded,
-                       .group = (uint8_t *)(integers + 2 * padded + 1),
+                       .marks = integers + 2 * padded,
+                       .group = (uint8_t *)(integers + 3 * padded),
                        .beta = reals,
                        .g = reals + padded,
                        .lower = reals + 2 * padded,
@@ -28,7 +29,7 @@ Subset *subset_create(Solver *solver, int64_t capacity) {
     return subset;
 }
 
-void subset_mark(Subset *subset, int64_t v) {
+void subset_update_masks(Subset *subset, int64_t v) {
     static const double BARRED[] = {INFINITY,
                                     0}; /* a look-up, since a branch would be a coin toss */
     subset->rise[subset->group[v]][v] = -BARRED[subset->beta[v] < subset->upper[v]];
@@ -45,7 +46,7 @@ void subset_seal(const Solver *solver, Subset *subset, int64_t count) {
             subset->rise[group][v] = -INFINITY;
             subset->fall[group][v] = INFINITY;
         }
-    for (int64_t v = 0; v < count; v++) subset_mark(subset, v);
+    for (int64_t v = 0; v < count; v++) subset_update_masks(subset, v);
 }
 
 /* Find the violation. The extremes of `skipped_group` are up to date already. */

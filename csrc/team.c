@@ -99,8 +99,20 @@ void team_run(Team *team, Task *task, void *context, int64_t count, double cycle
     while (team->started < width - 1 &&
            pthread_create(&team->threads[team->started], NULL, serve, team) == 0)
         team->started++;
+    team_finish_errand(team);
     take_tasks(team, 0);
     wait_until(team, &team->done, team->posted);
+}
+
+void team_set_errand(Team *team, void (*errand)(void *context), void *context) {
+    team->errand = errand;
+    team->errand_context = context;
+}
+
+void team_finish_errand(Team *team) {
+    void (*errand)(void *) = team->errand;
+    team->errand = NULL;
+    if (errand) errand(team->errand_context);
 }
 
 void team_fail(Team *team, refsvm_status status) {

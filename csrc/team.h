@@ -23,6 +23,9 @@ typedef struct {
     pthread_mutex_t lock;
     pthread_cond_t changed;
 
+    void (*errand)(void *context);
+    void *errand_context;
+
     Task *task; /* NULL tells the threads to leave */
     void *context;
     int64_t first_ticket;
@@ -35,6 +38,11 @@ void team_end(Team *team);
 /* Run task(context, 0 .. count - 1, worker), on all threads if `cycles` of work pay for them. */
 void team_run(Team *team, Task *task, void *context, int64_t count, double cycles);
 int team_width(const Team *team, double cycles);
+
+/* Work for the calling thread, done once: while the others start on the next job, or when told to
+ * finish it. It must not run a job itself. */
+void team_set_errand(Team *team, void (*errand)(void *context), void *context);
+void team_finish_errand(Team *team);
 
 /* The first failure is the one that the call returns. */
 void team_fail(Team *team, refsvm_status status);
