@@ -1,9 +1,11 @@
+#define _DEFAULT_SOURCE /* for madvise */
 #include "arena.h"
 
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 
-enum { ALIGNMENT = 64 };
+enum { ALIGNMENT = 64, HUGE_PAGE = 1 << 21 };
 
 void *arena_take(Arena *arena, int64_t count, size_t size) {
     bool fits = count >= 0 && (uint64_t)count <= (PTRDIFF_MAX - 2 * ALIGNMENT) / size;
@@ -12,6 +14,11 @@ void *arena_take(Arena *arena, int64_t count, size_t size) {
         arena->failed = true;
         return NULL;
     }
+#ifdef MADV_HUGEPAGE /* filling small pages with kernel rows takes longer than computing the rows  \
+                      */
+    size_t bytes = (size_t)count * size, skipped = HUGE_PAGE - (uintptr_t)link % HUGE_PAGE;
+    if (bytes >= 2 * HUGE_PAGE) madvise((char *)link + skipped, bytes - skipped, MADV_HUGEPAGE);
+#endif
     *link = arena->newest;
     arena->newest = link;
     return (char *)link + (ALIGNMENT - (uintptr_t)link % ALIGNMENT);

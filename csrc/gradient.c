@@ -30,8 +30,12 @@ static bool tell(Solver *solver, Subset *subset) {
     }
     RowList sources = {solver->source_rows, solver->n_steps},
             targets = {solver->target_rows, count};
-    if (2 * count > solver->all_rows.count) cache_store(solver, sources);
-    if (engine_is_running(engine))
+    bool is_wide = 2 * count > solver->all_rows.count;
+    if (is_wide) cache_store(solver, sources);
+    if (is_wide && cache_product(solver))
+        for (int64_t v = 0; v < subset->count; v++)
+            place[v] = place[v] < 0 ? -1 : engine->stored_column[subset->rows[v]];
+    else if (engine_is_running(engine))
         engine_product(engine, sources, (Coefficients){solver->steps, .n_machines = 1},
                        &engine->kernel->rows, targets, solver->changes + 1);
     if (!engine_is_running(engine)) return false;

@@ -87,6 +87,8 @@ bool choose_inner(Solver *solver, Subset *subset, int64_t most_violators, int64_
 /* cache.c */
 void cache_begin(Solver *solver, const Subset *all, int64_t cache_bytes);
 void cache_store(Solver *solver, RowList wanted);
+bool cache_product(
+    Solver *solver); /* changes[1 + column] = K steps, if all their rows are stored */
 
 /* gradient.c */
 bool compute_gradient(Solver *solver, Subset *all, const double *linear);
