@@ -61,6 +61,11 @@ bool engine_look_up(const Engine *engine, int32_t source, RowList targets, doubl
     return true;
 }
 
+/* Stored rows run over the solve's own targets, which queries and a transposed job do not have. */
+static bool may_look_up(const Job *job) {
+    return job->rows == &job->engine->kernel->rows && !job->transposed;
+}
+
 /* Fill values[s] for a strip of sources, by look-up or by computing. False if memory ran out. */
 static bool evaluate(const Job *job, Pack *pack, bool *packed, RowList sources, RowList targets,
                      double *const *values) {
@@ -69,8 +74,7 @@ static bool evaluate(const Job *job, Pack *pack, bool *packed, RowList sources, 
     double *into[STRIP];
     int count = 0;
     for (int s = 0; s < sources.count; s++) {
-        bool may_be_stored = job->rows == &kernel->rows && !job->transposed;
-        if (may_be_stored && engine_look_up(job->engine, sources.rows[s], targets, values[s]))
+        if (may_look_up(job) && engine_look_up(job->engine, sources.rows[s], targets, values[s]))
             continue;
         missing[count] = sources.rows[s];
         into[count++] = values[s];
@@ -138,7 +142,7 @@ static void run_chunk(void *context, int64_t index, int worker_index) {
 static void run_job(Job *job) {
     Engine *engine = job->engine;
     const refsvm_kernel *kernel = engine->kernel;
-    bool all_stored = job->rows == &kernel->rows && !job->transposed;
+    bool all_stored = may_look_up(job);
     for (int64_t s = 0; all_stored && s < job->sources.count; s++)
         all_stored = engine_has_row(engine, job->sources.rows[s]);
 

@@ -103,9 +103,11 @@ typedef struct {
     const double *start_gradient; /* linear - K start, or NULL to have it computed */
 } refsvm_problem;
 
+enum { REFSVM_BASE_ITERATIONS = 1000000, REFSVM_ITERATIONS_PER_VARIABLE = 1000 };
+
 typedef struct {
     double tol;
-    int64_t max_iter; /* negative: 1,000,000 + 1,000 for each variable */
+    int64_t max_iter; /* negative: the base above, and so many more for each variable */
     int64_t cache_bytes;
 } refsvm_settings;
 

@@ -178,11 +178,11 @@ refsvm_status refsvm_solve(const refsvm_kernel *kernel, const refsvm_problem *pr
     if (!kernel || !is_valid(kernel, problem) || !settings || !(settings->tol >= 0) || !solution ||
         !solution->beta || !solution->gradient)
         return REFSVM_BAD_ARGUMENT;
+    int64_t budget = REFSVM_BASE_ITERATIONS + REFSVM_ITERATIONS_PER_VARIABLE * problem->count;
     Solver solver = {.simd = kernel->simd,
                      .groups = problem->group ? 2 : 1,
                      .variables = problem->count,
-                     .max_iter = settings->max_iter < 0 ? 1000000 + 1000 * problem->count
-                                                        : settings->max_iter};
+                     .max_iter = settings->max_iter < 0 ? budget : settings->max_iter};
     refsvm_status outcome = REFSVM_OK;
     Subset *all = engine_begin(&solver.engine, kernel, run) ? begin(&solver, problem) : NULL;
     if (all) {

@@ -40,7 +40,9 @@ def iteration_budget(problem: Problem, settings: Settings) -> int:
         return settings.max_iter
     if settings.solver == "reference":
         return smo.DEFAULT_MAX_ITER
-    return 1_000_000 + 1_000 * len(problem.rows)
+    from refsvm.native import solver
+
+    return solver.default_max_iter(problem)
 
 
 def training_kernel(prepared: Prepared, settings: Settings) -> Kernel:

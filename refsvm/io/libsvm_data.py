@@ -14,6 +14,7 @@ from refsvm.records.arrays import Floats, Integers
 from refsvm.records.errors import InputError
 from refsvm.records.limits import MAX_FEATURES, MAX_ROWS, check_limit
 from refsvm.records.rows import SparseRows
+from refsvm.records.table import spell_number
 
 CHUNK_WORDS = 2**20
 
@@ -151,7 +152,7 @@ def format_numbers(numbers: NDArray[Any], pattern: str) -> NDArray[np.object_]:
 
 def shortest(number: float) -> str:
     """The fewest digits that read back as the same float64."""
-    return repr(float(number) + 0.0).removesuffix(".0")
+    return spell_number(number + 0.0)  # the sum turns -0 into 0
 
 
 def finite_number(word: str) -> float:

@@ -18,6 +18,10 @@ STATUSES = {
 }
 
 
+def default_max_iter(problem: Problem) -> int:
+    return int(lib.REFSVM_BASE_ITERATIONS + lib.REFSVM_ITERATIONS_PER_VARIABLE * len(problem.rows))
+
+
 def solve(kernel: Kernel, problem: Problem, settings: Settings) -> Solution:
     if not isinstance(kernel, NativeKernel):
         raise TypeError("the native solver needs a native kernel")
