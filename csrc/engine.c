@@ -153,7 +153,7 @@ static void run_job(Job *job) {
     /* Long runs suit stored rows and inverted lists; short ones keep panels in the first cache. */
     bool has_lists = !all_stored && kernel->id_of && kernel->columns > MANY_FEATURES;
     int64_t longest = all_stored || kernel->features > 4 * kernel->depth ? 2048
-                      : kernel->id_of                                    ? 256
+                      : kernel->id_of || kernel->depth <= 32             ? 256
                                                                          : 128;
     int64_t lane_bytes = 8 * ((all_stored ? 0 : kernel->depth) + job->coef.n_machines + 1);
     longest = MIN(longest, PACK_BYTES * (1 + has_lists) / lane_bytes);

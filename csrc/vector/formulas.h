@@ -14,15 +14,17 @@ INLINE Vector add_term(Term term, Vector x, Vector z, Vector sum) {
     return sum;
 }
 
-/* Turn `count` vectors of sums into kernel values. A distance is own + factor * sum. */
+/* Turn `count` vectors of sums into kernel values. A distance is the two owns less twice the sum
+ * or, without a source's own, the sum and the target's. */
 INLINE void finish_vectors(Finish finish, const refsvm_kernel_spec *spec, double *sums,
-                           double source_own, const double *target_own, double factor, int count) {
+                           const double *source_own, const double *target_own, int count) {
     Vector x[8], scale[8];
     UNROLLED (v, count) {
         x[v] = load(sums + v * LANES);
         if (finish == EXP_OF_DISTANCE || finish == MINUS_DISTANCE) {
-            Vector own = source_own + load(target_own + v * LANES);
-            x[v] = larger(splat(0), fused(splat(factor), x[v], own));
+            Vector own = load(target_own + v * LANES);
+            if (source_own) x[v] = larger(splat(0), fused(splat(-2), x[v], *source_own + own));
+            else x[v] += own;
         } else {
             x[v] = fused(splat(spec->gamma), x[v], splat(spec->coef0));
         }
@@ -34,12 +36,12 @@ INLINE void finish_vectors(Finish finish, const refsvm_kernel_spec *spec, double
         break;
     case EXP_OF_DISTANCE:
         UNROLLED (v, count) x[v] = larger(x[v] * (-LOG2_E * spec->gamma), splat(-1023));
-        split_exp2(x, scale, count);
+        split_exp2(x, scale, count, false);
         UNROLLED (v, count) x[v] = fused(scale[v], x[v], scale[v]);
         break;
     case TANH: /* tanh x = e / (e + 2) with e = exp(2 x) - 1, which keeps a small x exact */
         UNROLLED (v, count) x[v] = smaller(splat(100), larger(splat(-100), x[v] * (2 * LOG2_E)));
-        split_exp2(x, scale, count);
+        split_exp2(x, scale, count, true);
         UNROLLED (v, count) {
             Vector e = fused(scale[v], x[v], scale[v] - 1);
             x[v] = e / (e + 2);
@@ -57,27 +59,33 @@ INLINE void finish_vectors(Finish finish, const refsvm_kernel_spec *spec, double
     UNROLLED (v, count) store(sums + v * LANES, x[v]);
 }
 
-INLINE void finish_as(Finish finish, refsvm_kernel_spec spec, double *sums, double source_own,
-                      const double *target_own, double factor, int64_t count) {
-    int64_t t = 0;
-    for (; t + 2 * PANEL <= count; t += 2 * PANEL)
-        finish_vectors(finish, &spec, sums + t, source_own, target_own + t, factor,
-                       2 * TILE_VECTORS);
-    for (; t < count; t += LANES)
-        finish_vectors(finish, &spec, sums + t, source_own, target_own + t, factor, 1);
+INLINE void finish_as(Finish finish, refsvm_kernel_spec spec, double *const *rows, int count,
+                      const double *source_own, const double *target_own, int64_t length) {
+    for (int s = 0; s < count; s++) {
+        const double *own = source_own ? source_own + s : NULL;
+        double *sums = rows[s];
+        int64_t t = 0;
+        for (; t + 2 * PANEL <= length; t += 2 * PANEL)
+            finish_vectors(finish, &spec, sums + t, own, target_own + t, 2 * TILE_VECTORS);
+        for (; t + PANEL <= length; t += PANEL)
+            finish_vectors(finish, &spec, sums + t, own, target_own + t, TILE_VECTORS);
+        if (t < length) finish_vectors(finish, &spec, sums + t, own, target_own + t, 1);
+    }
 }
 
-TARGET static void finish_row(const refsvm_kernel *kernel, double *sums, double source_own,
-                              const double *target_own, double factor, int64_t count) {
+TARGET static void finish_rows(const refsvm_kernel *kernel, double *const *rows, int count,
+                               const double *source_own, const double *target_own, int64_t length) {
     Finish finish = kernel->formula.finish;
-    if (finish == EXP_OF_DISTANCE) /* the common case gets a loop of its own */
-        finish_as(EXP_OF_DISTANCE, kernel->spec, sums, source_own, target_own, factor, count);
+    if (finish == EXP_OF_DISTANCE && source_own) /* the common cases get loops of their own */
+        finish_as(EXP_OF_DISTANCE, kernel->spec, rows, count, source_own, target_own, length);
+    else if (finish == EXP_OF_DISTANCE)
+        finish_as(EXP_OF_DISTANCE, kernel->spec, rows, count, NULL, target_own, length);
     else if (finish != AS_IS)
-        finish_as(finish, kernel->spec, sums, source_own, target_own, factor, count);
+        finish_as(finish, kernel->spec, rows, count, source_own, target_own, length);
 }
 
 TARGET static void finish_diagonal(const refsvm_kernel *kernel, double *sums, int64_t count) {
     if (kernel->formula.finish == EXP_OF_DISTANCE || kernel->formula.finish == MINUS_DISTANCE)
         memset(sums, 0, sizeof *sums * (size_t)count);
-    finish_row(kernel, sums, 0, sums, 0, count);
+    finish_rows(kernel, &sums, 1, NULL, sums, count);
 }

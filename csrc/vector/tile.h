@@ -49,17 +49,24 @@ INLINE void sparse_tile(Term term, const Entry *entry, const Entry *end, const d
     UNROLLED (v, vectors) store(out + v * LANES, sum[v]);
 }
 
-INLINE void sparse_sums(Term term, const Rows *rows, const Pack *pack, int64_t source,
-                        double *out) {
-    const Entry *common = rows->entries + rows->starts[source];
-    const Entry *rare = rows->entries + rows->rare_starts[source];
-    int64_t t = 0, depth = pack->depth, padded = pack->padded;
-    for (; t + 2 * PANEL <= padded; t += 2 * PANEL)
-        sparse_tile(term, common, rare, pack->panels + t * depth, 2 * TILE_VECTORS, depth, out + t);
-    if (padded == LANES) sparse_tile(term, common, rare, pack->panels, 1, depth, out);
-    else if (t < padded)
-        sparse_tile(term, common, rare, pack->panels + t * depth, TILE_VECTORS, depth, out + t);
+/* The sources take turns on each pair of panels, while it is in the first cache. */
+INLINE void common_sums(Term term, const Rows *rows, const Pack *pack, const int32_t *sources,
+                        int count, double *const *out) {
+    int64_t depth = pack->depth, padded = pack->padded;
+    for (int64_t t = 0; t < padded; t += 2 * PANEL)
+        for (int s = 0; s < count; s++) {
+            const Entry *first = rows->entries + rows->starts[sources[s]];
+            const Entry *end = rows->entries + rows->rare_starts[sources[s]];
+            const double *panels = pack->panels + t * depth;
+            if (padded - t > PANEL)
+                sparse_tile(term, first, end, panels, 2 * TILE_VECTORS, depth, out[s] + t);
+            else if (padded == LANES) sparse_tile(term, first, end, panels, 1, depth, out[s]);
+            else sparse_tile(term, first, end, panels, TILE_VECTORS, depth, out[s] + t);
+        }
+}
 
+INLINE void add_rare(Term term, const Rows *rows, const Pack *pack, int64_t source, double *out) {
+    const Entry *rare = rows->entries + rows->rare_starts[source];
     for (const Entry *end = rows->entries + rows->starts[source + 1]; rare < end; rare++) {
         /* Each list ends in a mispredicted branch; what follows must not wait for memory too. */
         if (end - rare > 2) __builtin_prefetch(pack->postings + pack->lists[rare[2].id].first);
@@ -75,9 +82,9 @@ INLINE void sparse_sums(Term term, const Rows *rows, const Pack *pack, int64_t s
 
 INLINE void sums(Term term, const Rows *rows, const Pack *pack, const int32_t *sources, int count,
                  double *const *out) {
-    if (!rows->entries) dense_sums(term, rows, pack, sources, count, out);
-    else
-        for (int s = 0; s < count; s++) sparse_sums(term, rows, pack, sources[s], out[s]);
+    if (rows->entries) common_sums(term, rows, pack, sources, count, out);
+    else dense_sums(term, rows, pack, sources, count, out);
+    for (int s = 0; rows->entries && s < count; s++) add_rare(term, rows, pack, sources[s], out[s]);
 }
 
 /* Long sparse rows: the distance of a near pair is summed again, term by term. */
@@ -90,8 +97,8 @@ TARGET static void finish_exactly(const refsvm_kernel *kernel, const Pack *pack,
         if (!(out[t] > own / 16))
             out[t] = exact_distance(kernel, source, pack->rows, pack->targets[t]);
     }
-    for (int64_t t = 0; t < pack->padded; t += PANEL)
-        finish_row(kernel, out + t, 0, NO_OWN, 1, MIN(PANEL, pack->padded));
+    for (double *part = out; part < out + pack->padded; part += PANEL)
+        finish_rows(kernel, &part, 1, NULL, NO_OWN, MIN(PANEL, pack->padded));
 }
 
 TARGET static void strip(const refsvm_kernel *kernel, const Pack *pack, const int32_t *sources,
@@ -115,9 +122,12 @@ TARGET static void strip(const refsvm_kernel *kernel, const Pack *pack, const in
     case HARMONIC_MEAN: sums(HARMONIC_MEAN, rows, pack, sources, count, out); break;
     case MINIMUM: sums(MINIMUM, rows, pack, sources, count, out); break;
     }
+    double own[STRIP];
     for (int s = 0; s < count; s++) {
+        own[s] = rows->own[sources[s]];
         if (kernel->cancels) finish_exactly(kernel, pack, sources[s], out[s]);
-        else if (sums_distance(kernel)) finish_row(kernel, out[s], 0, pack->own, 1, pack->padded);
-        else finish_row(kernel, out[s], rows->own[sources[s]], pack->own, -2, pack->padded);
     }
+    if (!kernel->cancels)
+        finish_rows(kernel, out, count, sums_distance(kernel) ? NULL : own, pack->own,
+                    pack->padded);
 }
