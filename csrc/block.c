@@ -33,23 +33,20 @@ static bool begin_block(Solver *solver, Subset *variables) {
     Block *block = &solver->block;
     int64_t count = variables->count, padded = variables->padded;
     double *space =
-        scratch_reserve(&block->matrix, &engine->arena, (count + 2) * padded, sizeof *space);
+        scratch_reserve(&block->matrix, &engine->arena, (count + 1) * padded, sizeof *space);
     if (!engine_is_running(engine)) return false;
     block->variables = variables;
-    block->diagonal = space;
-    block->rows = memset(space + padded, 0, sizeof *block->rows * (size_t)count);
-    block->unused = space + 2 * padded;
+    block->rows = memset(space, 0, sizeof *block->rows * (size_t)count);
+    block->unused = space + padded;
     block->packed = false;
-    for (int64_t v = 0; v < padded; v++)
-        block->diagonal[v] = v < count ? engine->kernel->diagonal[variables->rows[v]] : 0;
 
     /* Dear entries are far cheaper in tiles than row by row. */
     if (is_dear(engine->kernel)) {
-        RowList all = {variables->rows, count}, missing = {solver->source_rows, 0};
-        double **places = (double **)solver->steps; /* that scratch is idle between updates */
+        RowList all = {variables->rows, count}, missing = {variables->targets, 0};
+        double **places = (double **)variables->changes; /* a block has no one to tell */
         for (int64_t v = 0; v < count; v++) {
             if (engine_has_row(engine, all.rows[v])) continue;
-            solver->source_rows[missing.count] = all.rows[v];
+            variables->targets[missing.count] = all.rows[v];
             places[missing.count++] = next_row(block, v);
         }
         bool mirrored = missing.count == count;
@@ -61,7 +58,7 @@ static bool begin_block(Solver *solver, Subset *variables) {
 /* One SMO step in the group of the worst violation. False if no pair gains. */
 static bool take_step(Solver *solver) {
     Subset *s = solver->block.variables;
-    const double *diagonal = solver->block.diagonal;
+    const double *diagonal = s->diagonal;
     int group = s->worst_group;
     int64_t i = s->extremes[group].at_highest;
     const double *row_i = block_row(solver, i);
@@ -111,6 +108,7 @@ void solve_block(Solver *solver, Subset *variables, double target) {
 
         /* Newton gets as much time as SMO has had, so at worst it doubles the cost. */
         goal = subset_goal(solver, variables, target);
+        subset_count_free(variables);
         if (variables->n_free > 2 && credit > newton_cost(variables->n_free, count)) {
             credit -= newton_step(solver);
             if (!engine_is_running(&solver->engine)) return;

@@ -1,46 +1,41 @@
-/* Which variables to work on next: the free ones, and the bounded ones that most want to move. */
-#include <math.h>
+/* Which variables to work on next: the free ones, and the bounded ones that most want to move.
+ * This is serial work on every variable, so it counts them in bins and sorts nothing. */
 #include <string.h>
 
 #include "solver.h"
 
-enum { BINS = 768, BINS_IN_AN_OCTAVE_LOG2 = 5 };
+enum { LEFT, TAKEN, CLOSE, SPLIT };
+static const double CLOSE_QUOTAS = 2.5; /* the first so many are close to being taken */
 
-/* Takes the `quota` variables of the first bins, and an even spread of the bin that is split. */
 typedef struct {
-    int32_t counts[BINS + 1]; /* the last is for those that do not compete */
-    int cut;
-    double share, credit;
-} Ranking;
+    int32_t counts[RANKINGS * BINS];
+    uint8_t verdicts[RANKINGS * BINS];
+    double share[RANKINGS], credit[RANKINGS]; /* a split bin gives an even spread */
+} Rankings;
 
-/* On a log scale, read from the bits: how far a variable is from being the worst violator, where
- * a distance of 1 is that to no violation at all. */
-static int bin_of(double distance) {
-    union {
-        double real;
-        int64_t bits;
-    } x = {1 + 16 * distance}, one = {1};
-    int64_t bin = (x.bits - one.bits) >> (52 - BINS_IN_AN_OCTAVE_LOG2);
-    return (int)MAX(0, MIN(BINS - 1, bin));
-}
-
-/* Returns how many violators are left out. */
-static int64_t set_quota(Ranking *ranking, int64_t quota) {
-    int64_t taken = 0, violators = 0;
-    for (int bin = 0; bin < bin_of(1); bin++) violators += ranking->counts[bin];
-    for (ranking->cut = 0; ranking->cut < BINS - 1; ranking->cut++) {
-        if (taken + ranking->counts[ranking->cut] > quota) break;
-        taken += ranking->counts[ranking->cut];
-    }
-    ranking->share = (double)(quota - taken) / MAX(1, ranking->counts[ranking->cut]);
+/* Take the first `quota` variables of a ranking. Returns how many violators are left out. */
+static int64_t set_quota(Rankings *rankings, int ranking, int64_t quota) {
+    const int32_t *counts = rankings->counts + ranking * BINS;
+    uint8_t *verdicts = rankings->verdicts + ranking * BINS;
+    int64_t taken = 0, violators = 0, cut = 0;
+    for (int bin = 0; bin < NO_URGE_BIN; bin++) violators += counts[bin];
+    for (; cut < LAST_BIN - 1 && taken + counts[cut] <= quota; cut++) taken += counts[cut];
+    memset(verdicts, TAKEN, (size_t)cut);
+    for (int64_t bin = cut, close = taken; bin < LAST_BIN && close < CLOSE_QUOTAS * (double)quota;
+         close += counts[bin++])
+        verdicts[bin] = CLOSE;
+    verdicts[cut] = SPLIT;
+    rankings->share[ranking] = (double)(quota - taken) / MAX(1, counts[cut]);
     return MAX(0, violators - quota);
 }
 
-static inline int admits(Ranking *ranking, int bin) {
-    if (__builtin_expect(bin != ranking->cut, true)) return bin < ranking->cut;
-    ranking->credit += ranking->share;
-    bool admitted = ranking->credit >= 1;
-    ranking->credit -= admitted;
+static inline int admits(Rankings *rankings, int32_t key) {
+    if (__builtin_expect(rankings->verdicts[key] != SPLIT, true))
+        return rankings->verdicts[key] == TAKEN;
+    double *credit = &rankings->credit[key / BINS];
+    *credit += rankings->share[key / BINS];
+    bool admitted = *credit >= 1;
+    *credit -= admitted;
     return admitted;
 }
 
@@ -60,61 +55,45 @@ static void fill_inner(Solver *solver, Subset *subset, int64_t count) {
     subset_seal(solver, inner, count);
 }
 
-/* When there are too many free variables, take those near the worst violator. Near rows have nearly
- * the same kernel row; only solving them together removes the errors that SMO is slow on. */
-static void rank_by_nearness(Solver *solver, const Subset *subset, int64_t centre, Ranking *ranking,
-                             Rank *ranks) {
-    const double *diagonal = solver->engine.kernel->diagonal, *K = solver->changes;
-    engine_block(&solver->engine, (RowList){subset->rows + centre, 1},
-                 (RowList){subset->rows, subset->count}, false, &solver->changes);
-    if (!engine_is_running(&solver->engine)) return;
-    for (int64_t v = 0; v < subset->count; v++) {
-        double distance = diagonal[subset->rows[centre]] + diagonal[subset->rows[v]] - 2 * K[v];
-        int bin = bin_of(fabs(distance / K[v]));
-        ranks[v].nearness = (int16_t)(BINS + is_free(subset, v) * (bin - BINS));
-        ranking->counts[ranks[v].nearness]++;
-    }
-}
-
 bool choose_inner(Solver *solver, Subset *subset, int64_t most_violators, int64_t most_free) {
-    int64_t most = MIN(subset->count, most_violators + most_free + 2);
+    /* Beyond the quotas come the worst pair, and what rounding admits from split bins. */
+    int64_t total = subset->count, most = MIN(total, most_violators + most_free + 2 + RANKINGS);
     if (!subset->inner || subset->inner->capacity < most)
         subset->inner = subset_create(solver, MIN(2 * most, subset->capacity));
     if (!subset->inner) return false;
-    Ranking sides[4], near;
-    memset(sides, 0, sizeof *sides * 2 * (size_t)solver->groups);
-    memset(&near, 0, sizeof near);
-    Rank *ranks = solver->ranks;
-    bool all_free_fit = subset->n_free <= most_free;
-    double per_unit = 1 / subset->violation;
-    for (int64_t v = 0; v < subset->count; v++) {
-        double up, down;
-        subset_urges(subset, v, &up, &down);
-        bool is_in = all_free_fit & is_free(subset, v);
-        int bin = bin_of(fabs(1 - MAX(up, down) * per_unit)),
-            side = 2 * subset->group[v] + (down > up);
-        bin += is_in * (BINS - bin);
-        ranks[v] = (Rank){(int16_t)bin, (int16_t)(BINS - is_in * (BINS + 1)), (uint8_t)side};
-        sides[side].counts[bin]++;
-    }
-    int64_t left_out = 0;
-    for (int side = 0; side < 2 * solver->groups; side++)
-        left_out += set_quota(&sides[side], most_violators / (2 * solver->groups));
-
-    /* The worst pair must be in, whatever else shares its bins. */
     Extremes worst = subset->extremes[subset->worst_group];
-    int64_t count = 0, at_lowest = 0;
+    int64_t count = 0, left_out = 0, at_lowest = 0;
     while (subset->g[at_lowest] + subset->fall[subset->worst_group][at_lowest] != worst.lowest)
         at_lowest++;
-    if (!all_free_fit) {
-        rank_by_nearness(solver, subset, solver->iterations % 2 ? at_lowest : worst.at_highest,
-                         &near, ranks);
-        set_quota(&near, most_free);
-    }
-    for (int64_t v = 0; v < subset->count && count < most; v++) {
-        subset->inner->origin[count] = (int32_t)v;
-        count += admits(&sides[ranks[v].side], ranks[v].violation) |
-                 admits(&near, ranks[v].nearness) | (v == worst.at_highest) | (v == at_lowest);
+
+    /* When there are too many free variables, take those near the worst violator. Near rows have
+     * nearly the same kernel row; only solving them together removes the errors that SMO is slow
+     * on. */
+    bool all_free_fit = subset->n_free <= most_free;
+    int64_t centre = solver->iterations % 2 ? at_lowest : worst.at_highest;
+    if (!all_free_fit)
+        engine_block(&solver->engine, (RowList){subset->rows + centre, 1},
+                     (RowList){subset->rows, total}, false, &subset->changes);
+    if (!engine_is_running(&solver->engine)) return false;
+    int32_t *urge = solver->keys, *nearness = solver->keys + subset->padded;
+    for (int group = 0; group < solver->groups; group++)
+        solver->simd->find_bins(subset, group, all_free_fit ? NULL : subset->changes, centre, urge,
+                                nearness);
+
+    Rankings rankings = {0};
+    for (int64_t v = 0; v < total; v++) rankings.counts[urge[v]]++;
+    for (int64_t v = 0; v < total && !all_free_fit; v++) rankings.counts[nearness[v]]++;
+    set_quota(&rankings, NEARNESS, most_free);
+    for (int side = 0; side < 2 * solver->groups; side++)
+        left_out += set_quota(&rankings, FIRST_SIDE + side, most_violators / (2 * solver->groups));
+
+    int32_t *origin = subset->inner->origin;
+    uint8_t *is_close = subset->is_close;
+    for (int64_t v = 0; v < total; v++) {
+        origin[count] = (int32_t)v;
+        is_close[v] = rankings.verdicts[urge[v]] != LEFT;
+        count += admits(&rankings, urge[v]) | admits(&rankings, nearness[v]) |
+                 (v == worst.at_highest) | (v == at_lowest);
     }
     fill_inner(solver, subset, count);
     return left_out == 0 && all_free_fit;

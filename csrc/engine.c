@@ -111,7 +111,7 @@ static void run_chunk(void *context, int64_t index, int worker_index) {
     int64_t offset = (chunks - 1 - index % chunks) * job->chunk,
             begin = index / chunks * job->slice;
     RowList targets = {job->targets.rows + offset, MIN(job->chunk, job->targets.count - offset)};
-    int64_t padded = pack_padding(job->engine->kernel, targets.count);
+    int64_t padded = round_up(targets.count, job->engine->kernel->simd->lanes);
     int64_t size = (STRIP + job->coef.n_machines) * padded;
     double *space = scratch_reserve(&worker->values, &worker->pack.arena, size, sizeof *space);
     if (!space) {
@@ -174,8 +174,8 @@ void engine_block(Engine *engine, RowList sources, RowList targets, bool mirrore
     /* The subsequence kernel adds in another order for K(t, s), and so rounds differently. */
     bool symmetric = engine->kernel->formula.input < SUBSEQUENCES;
     /* A wide row costs as much to pack as dozens of its entries, so pack the shorter list. */
-    if (symmetric && !engine->table && rows->dense && rows->width >= 64 &&
-        2 * sources.count < targets.count)
+    if (symmetric && rows->dense && rows->width >= 64 && sources.count > 0 &&
+        2 * sources.count < targets.count && !engine_has_row(engine, sources.rows[0]))
         run_job(&(Job){engine, targets, sources, rows, .transposed = true, .block = out});
     else
         run_job(&(Job){engine, sources, targets, rows, .mirrored = mirrored && symmetric,

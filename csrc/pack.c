@@ -2,17 +2,12 @@
 
 #include <string.h>
 
-static double *lane_of(const Pack *pack, int64_t panel, int64_t t) {
-    int64_t lane = t & (panel - 1); /* a panel is a power of two */
-    return pack->panels + (t - lane) * pack->depth + lane;
-}
-
 /* Four rows at a time: few streams to read, and no panel is narrower. */
 static void pack_dense(Pack *pack, int64_t panel) {
     enum { ROWS = 4 };
     for (int64_t first = 0; first < pack->padded; first += ROWS) {
         const double *x[ROWS];
-        double *lanes = lane_of(pack, panel, first);
+        double *lanes = pack_lane(pack, panel, first);
         for (int r = 0; r < ROWS; r++)
             x[r] = pack->rows->dense + pack->targets[MIN(first + r, pack->count - 1)] * pack->depth;
         for (int64_t k = 0; k < pack->depth; k++)
@@ -23,7 +18,7 @@ static void pack_dense(Pack *pack, int64_t panel) {
 static void pack_strings(Pack *pack, int64_t panel) {
     for (int64_t t = 0; t < pack->padded; t++) {
         const int64_t *span = pack->rows->starts + pack->targets[MIN(t, pack->count - 1)];
-        double *lane = lane_of(pack, panel, t);
+        double *lane = pack_lane(pack, panel, t);
         for (int64_t k = 0; k < pack->depth; k++) /* -1 matches no symbol */
             lane[k * panel] = k < span[1] - span[0] ? pack->rows->symbols[span[0] + k] : -1;
     }
@@ -35,7 +30,7 @@ static void pack_sparse(Pack *pack, const refsvm_kernel *kernel, int64_t panel) 
     memset(pack->panels, 0, sizeof(double) * (size_t)(round_up(pack->count, panel) * pack->depth));
     for (int64_t t = 0; t < pack->count; t++) {
         int64_t i = pack->targets[t];
-        double *lane = lane_of(pack, panel, t);
+        double *lane = pack_lane(pack, panel, t);
         for (int64_t e = rows->starts[i]; e < rows->rare_starts[i]; e++)
             lane[rows->entries[e].id * panel] = rows->entries[e].value;
         rare += rows->starts[i + 1] - rows->rare_starts[i];
@@ -66,11 +61,6 @@ static void pack_sparse(Pack *pack, const refsvm_kernel *kernel, int64_t panel) 
     pack->n_listed = n_listed;
 }
 
-int64_t pack_padding(const refsvm_kernel *kernel, int64_t count) {
-    return count <= kernel->simd->lanes ? kernel->simd->lanes
-                                        : round_up(count, kernel->simd->panel);
-}
-
 bool pack_targets(Pack *pack, const refsvm_kernel *kernel, const Rows *rows, const int32_t *targets,
                   int64_t count) {
     int64_t panel = kernel->simd->panel;
@@ -78,7 +68,7 @@ bool pack_targets(Pack *pack, const refsvm_kernel *kernel, const Rows *rows, con
     pack->rows = rows;
     pack->targets = targets;
     pack->count = count;
-    pack->padded = pack_padding(kernel, count);
+    pack->padded = round_up(count, kernel->simd->lanes);
     pack->depth = kernel->depth;
     if (kernel->formula.input == MATRIX) return true;
     if (strings) {

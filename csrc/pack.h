@@ -14,7 +14,7 @@ struct Pack {
     Team *team;
     const Rows *rows;
     const int32_t *targets;
-    int64_t count, padded; /* padded: one vector, or whole panels */
+    int64_t count, padded; /* padded to whole vectors */
     int64_t depth;
     double *panels; /* [padded / panel][depth][panel] */
     double *own;    /* [padded] */
@@ -29,7 +29,11 @@ struct Pack {
     Scratch panel_space, own_space, posting_space, listed_space, table_space;
 };
 
-int64_t pack_padding(const refsvm_kernel *kernel, int64_t count);
+/* Target t's first feature; the next ones follow at steps of `panel`, a power of two. */
+static inline double *pack_lane(const Pack *pack, int64_t panel, int64_t t) {
+    int64_t lane = t & (panel - 1);
+    return pack->panels + (t - lane) * pack->depth + lane;
+}
 
 /* False if memory ran out, which it reports to the team. */
 bool pack_targets(Pack *pack, const refsvm_kernel *kernel, const Rows *rows, const int32_t *targets,

@@ -10,6 +10,7 @@ enum {
 };
 
 typedef struct Pack Pack;
+typedef struct Subset Subset;
 
 typedef struct {
     double highest, lowest; /* of g, over the variables that can rise and that can fall */
@@ -32,6 +33,11 @@ typedef struct {
                               const double *row, int64_t i, int64_t count);
     Extremes (*step_and_scan)(double *g, double step, const double *row_i, const double *row_j,
                               const double *rise, const double *fall, int64_t count);
+
+    /* The keys of a group's variables. Without `row`, the centre's kernel values, the free ones are
+     * all nearest and have no urge. */
+    void (*find_bins)(const Subset *subset, int group, const double *row, int64_t centre,
+                      int32_t *urge, int32_t *nearness);
 
     /* out[first .. end) += sum_r weights[r] rows[r][first .. end), adding the rows in order */
     void (*combine)(double *out, double *const *rows, const double *weights, int64_t count,

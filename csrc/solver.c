@@ -9,13 +9,14 @@ typedef struct {
     int64_t whole;     /* a problem up to this size is one block */
     int64_t inner;     /* ... and so is a subset up to this size */
     int64_t violators; /* bounded variables that join a block */
-    int64_t nested;    /* a larger subset is narrowed before blocks are taken from it */
+    int64_t most_free; /* a block takes all the free variables up to this many */
+    int64_t near_free; /* ... and else this many */
+    int64_t nested;    /* a subset with more bounded rows is narrowed before it gives blocks */
 } Sizes;
 
-static const Sizes CHEAP_ENTRIES = {2048, 512, 192, 1280};
-static const Sizes DEAR_ENTRIES = {512, 512, 128, 8000}; /* stored rows make narrowing needless */
-enum { MOST_FREE = 1000, NEAR_FREE = 600 }; /* past the first, a block takes the second */
-static const double KEPT_SHARE = 0.3;       /* of the bounded variables, in narrowing */
+static const Sizes CHEAP_ENTRIES = {2048, 512, 192, 640, 440, 1280};
+static const Sizes DEAR_ENTRIES = {512, 512, 256, 1000, 600, 8000}; /* rows are stored instead */
+static const double KEPT_SHARE = 0.3; /* of the bounded variables, in narrowing */
 
 static const Sizes *sizes(const Solver *solver) {
     return is_dear(solver->engine.kernel) ? &DEAR_ENTRIES : &CHEAP_ENTRIES;
@@ -26,62 +27,84 @@ static bool can_go_on(Solver *solver) {
            !team_should_stop(&solver->engine.team);
 }
 
+static bool should_narrow(const Solver *solver, const Subset *subset) {
+    int64_t bounded = subset->count - subset->n_free;
+    return bounded > sizes(solver)->nested * solver->variables / solver->rows &&
+           bounded > subset->n_free;
+}
+
 typedef struct {
     Solver *solver;
-    Subset *variables;
-    double target;
-} BlockErrand;
+    Subset *subset;
+    bool is_block;
+    double target, enough;
+} Round;
 
-static void run_block(void *context) {
-    BlockErrand *errand = context;
-    solve_block(errand->solver, errand->variables, errand->target);
+static void descend(Solver *solver, Subset *subset, double target, double enough);
+
+static void solve_inner(void *context) {
+    const Round *round = context;
+    if (round->is_block) solve_block(round->solver, round->subset->inner, round->target);
+    else descend(round->solver, round->subset->inner, round->target, round->enough);
 }
 
-/* A block is serial work, so the other threads meanwhile tell the rest about the block before. */
-static void solve_block_and_tell(Solver *solver, Subset *subset, double target) {
+/* While violators are left outside, they will undo much of a precise inner solution. So a round
+ * aims at a share of the violation, which is smaller if none is left out. */
+static Round plan_block(Solver *solver, Subset *subset, double goal) {
+    const Sizes *most = sizes(solver);
+    int64_t n_free = subset->n_free <= most->most_free ? subset->n_free : most->near_free;
+    cache_cover(solver, subset);
+    double share = choose_inner(solver, subset, most->violators, n_free) ? 0.03 : 0.1;
+    return (Round){solver, subset, .is_block = true, MAX(0.9 * goal, share * subset->violation), 0};
+}
+
+static Round plan_narrowing(Solver *solver, Subset *subset, double goal) {
+    int64_t kept = (int64_t)(KEPT_SHARE * (double)(subset->count - subset->n_free));
+    cache_drop(solver);
+    double aim =
+        (choose_inner(solver, subset, kept, subset->n_free) ? 0.001 : 0.35) * subset->violation;
+    return (Round){solver, subset, .is_block = false, MAX(0.9 * goal, aim), MAX(goal, 1.4 * aim)};
+}
+
+/* An inner solve is partly serial, so the other threads meanwhile tell the rest of the subset about
+ * the round before. Only those that may well be chosen next cannot wait for that. */
+static void run_round(Round round) {
+    Solver *solver = round.solver;
     Team *team = &solver->engine.team;
-    BlockErrand errand = {solver, subset->inner, target};
-    tell_inner(solver, subset);
-    team_set_errand(team, run_block, &errand);
-    tell_the_rest(solver, subset);
+    if (!engine_is_running(&solver->engine)) return;
+    tell_inner(solver, round.subset);
+    team_set_errand(team, solve_inner, &round);
+    tell_the_rest(solver, round.subset);
     team_finish_errand(team);
+    accept_inner(round.subset);
+    if (!round.is_block) cache_drop(solver);
+    /* Stored rows and the linear kernel's weights serve one product at a time. */
+    if (is_dear(solver->engine.kernel) || is_linear(solver->engine.kernel))
+        tell_the_rest(solver, round.subset);
+    else if (!round.is_block) tell_the_close(solver, round.subset);
 }
 
-/* Bring the subset's violation down to `target`. */
-static void descend(Solver *solver, Subset *subset, double target) {
+/* Aim the subset's violation at `target`. The last violators come up one by one, so once all its
+ * variables know of every step, `enough` will do. */
+static void descend(Solver *solver, Subset *subset, double target, double enough) {
+    enum { ROUNDS_BETWEEN_GOALS = 8 };
     if (subset->count <=
         (subset->count == solver->variables ? sizes(solver)->whole : sizes(solver)->inner)) {
         solve_block(solver, subset, target);
         return;
     }
-    const refsvm_kernel *kernel = solver->engine.kernel;
-    for (;;) {
+    for (int64_t round = 0;; round++) {
         subset_scan(solver, subset, -1);
-        double goal = subset_goal(solver, subset, target);
+        if (round % ROUNDS_BETWEEN_GOALS == 0) subset_goal(solver, subset, target);
         team_publish(&solver->engine.team, solver->iterations, subset->violation);
-        int64_t n_free = subset->n_free, bounded = subset->count - n_free;
-        bool narrows = bounded > sizes(solver)->nested && bounded > n_free;
-        bool is_done = subset->violation <= goal || !can_go_on(solver);
-        if (solver->n_steps > 0 && (is_done || narrows)) {
-            tell_the_rest(solver, subset); /* only a block may be chosen by a stale gradient */
-            continue;
-        }
-        if (is_done) return;
-
-        int64_t violators =
-            narrows ? (int64_t)(KEPT_SHARE * (double)bounded) : sizes(solver)->violators;
-        bool has_all = choose_inner(solver, subset, violators,
-                                    narrows || n_free <= MOST_FREE ? n_free : NEAR_FREE);
-        if (!engine_is_running(&solver->engine)) return;
-
-        /* While violators are left outside, they will undo much of a precise inner solution. */
-        double share = narrows ? (has_all ? 0.001 : 0.35) : (has_all ? 0.03 : 0.1);
-        double inner_target = MAX(0.9 * goal, share * subset->violation);
-        if (narrows) descend(solver, subset->inner, inner_target);
-        else solve_block_and_tell(solver, subset, inner_target);
-        accept_inner(solver, subset);
-        /* A dear block uses the threads itself, and the linear kernel has too little to tell. */
-        if (narrows || is_dear(kernel) || is_linear(kernel)) tell_the_rest(solver, subset);
+        double goal = MAX(target, subset->floor);
+        bool is_fresh = subset->latest.count == 0;
+        bool is_done = subset->violation <= (round > 0 && is_fresh ? MAX(goal, enough) : goal) ||
+                       !can_go_on(solver);
+        if (is_done && is_fresh) return;
+        if (is_done) tell_the_rest(solver, subset);
+        else if (should_narrow(solver, subset)) run_round(plan_narrowing(solver, subset, goal));
+        else run_round(plan_block(solver, subset, goal));
     }
 }
 
@@ -93,7 +116,7 @@ static refsvm_status converge(Solver *solver, Subset *all, const double *linear,
         all->floor = 0;
         subset_scan(solver, all, -1);
         double target = tol - (attempt ? 4 : 0) * subset_rounding(solver, all);
-        if (all->violation > target) descend(solver, all, target);
+        if (all->violation > target) descend(solver, all, target, target);
         subset_scan(solver, all, -1);
         double rounding = subset_rounding(solver, all);
         double drift = solver->peak_rounding * (256 + sqrt((double)solver->iterations));
@@ -149,16 +172,13 @@ static bool is_valid(const refsvm_kernel *kernel, const refsvm_problem *p) {
 static Subset *begin(Solver *solver, const refsvm_problem *problem) {
     Arena *arena = &solver->engine.arena;
     int64_t count = problem->count;
-    solver->source_rows = arena_take(arena, count, sizeof(int32_t));
-    solver->target_rows = arena_take(arena, count, sizeof(int32_t));
-    solver->steps = arena_take(arena, count, sizeof(double));
-    solver->changes = arena_take(arena, count + 1, sizeof(double));
-    solver->ranks = arena_take(arena, count, sizeof(Rank));
+    solver->keys = arena_take_zeros(arena, 2 * (count + WIDEST_PANEL), sizeof(int32_t));
     solver->block.pack.team = &solver->engine.team;
     Subset *all = subset_create(solver, count);
     if (!all) return NULL;
     for (int64_t v = 0; v < count; v++) {
         all->rows[v] = problem->rows[v];
+        solver->rows += v == 0 || all->rows[v] != all->rows[v - 1];
         all->group[v] = problem->group ? problem->group[v] : 0;
         all->beta[v] = problem->start[v];
         all->g[v] = (problem->start_gradient ? problem->start_gradient : problem->linear)[v];
@@ -182,16 +202,19 @@ refsvm_status refsvm_solve(const refsvm_kernel *kernel, const refsvm_problem *pr
     Solver solver = {.simd = kernel->simd,
                      .groups = problem->group ? 2 : 1,
                      .variables = problem->count,
+                     .cache_bytes = settings->cache_bytes,
                      .max_iter = settings->max_iter < 0 ? budget : settings->max_iter};
     refsvm_status outcome = REFSVM_OK;
     Subset *all = engine_begin(&solver.engine, kernel, run) ? begin(&solver, problem) : NULL;
     if (all) {
-        if (all->count > sizes(&solver)->whole) cache_begin(&solver, all, settings->cache_bytes);
+        if (all->count > sizes(&solver)->whole && !should_narrow(&solver, all))
+            cache_cover(&solver, all);
         if (!problem->start_gradient && !compute_gradient(&solver, all, problem->linear))
             guess_gradient(&solver, all);
         outcome = converge(&solver, all, problem->linear, settings->tol);
         report(&solver, all, problem->linear, solution);
     }
+    cache_drop(&solver);
     arena_free(&solver.block.pack.arena);
     refsvm_status failure = engine_end(&solver.engine);
     return failure != REFSVM_OK ? failure : outcome;

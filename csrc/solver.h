@@ -6,27 +6,36 @@
 
 #include "engine.h"
 
+/* Moves of beta, summed by row. */
+typedef struct {
+    int64_t count;
+    int32_t *rows;
+    double *sizes;
+} Steps;
+
 /* Some variables, copied side by side and padded with ones that cannot move. */
-typedef struct Subset {
-    int64_t count, padded;
+struct Subset {
+    int64_t count, padded, capacity, n_free;
     int32_t *rows;
     int32_t *origin; /* each one's place in the subset that this was chosen from */
-    int32_t *marks;  /* who has been told of the latest steps */
     uint8_t *group;
-    double *beta, *g, *lower, *upper;
+    double *beta, *g, *lower, *upper, *diagonal;
     double *rise[2], *fall[2]; /* by group: 0 if it can move that way, else -inf and +inf */
     Extremes extremes[2];
     double violation;
-    int64_t n_free; /* as of the last subset_goal */
     int worst_group;
     double floor; /* violations below this are rounding noise */
-    struct Subset *inner;
-    int64_t capacity;
-} Subset;
+
+    Subset *inner;
+    uint8_t *is_close; /* to being chosen for it */
+    Steps latest;      /* its net moves, until every variable has been told of them */
+    uint8_t *untold;
+    int32_t *targets, *places; /* scratch for telling */
+    double *changes;
+};
 
 typedef struct {
     Subset *variables;
-    double *diagonal;
     double **rows;  /* of its kernel matrix; NULL until first needed */
     double *unused; /* space for the next row */
     bool packed;
@@ -35,25 +44,26 @@ typedef struct {
 } Block;
 
 typedef struct {
-    int16_t violation, nearness; /* bins; the lowest are chosen first */
-    uint8_t side;
-} Rank;
+    Arena arena;
+    RowList columns;
+    int64_t rows_left, rows_in_slab;
+    double *slab;
+} Cache;
+
+/* A variable has a key, ranking * BINS + bin, in two rankings: by how near its row is to the worst
+ * violator's, and among the variables of its side (rising or falling, by group) by its urge. */
+enum { BINS = 768, LAST_BIN = BINS - 1, NO_URGE_BIN = 130 };
+enum { NEARNESS, FIRST_SIDE, RANKINGS = FIRST_SIDE + 4 };
 
 typedef struct {
     Engine engine;
     const Simd *simd;
     int groups;
-    int64_t variables, iterations, max_iter;
+    int64_t variables, rows, iterations, max_iter, cache_bytes;
     double largest_magnitude, largest_linear, peak_rounding;
     Block block;
-
-    int32_t *source_rows, *target_rows; /* scratch, one for each variable */
-    double *steps, *changes;
-    Rank *ranks;
-    int64_t n_steps; /* in source_rows and steps, that some variables have yet to be told of */
-
-    RowList all_rows;      /* the columns of a stored row */
-    int64_t rows_to_store; /* what is left of the cache */
+    Cache cache;
+    int32_t *keys; /* scratch, two for each variable */
 } Solver;
 
 static inline bool is_free(const Subset *subset, int64_t v) {
@@ -77,6 +87,7 @@ static inline void append_row(int32_t *rows, int64_t *count, int32_t row) {
 Subset *subset_create(Solver *solver, int64_t capacity);
 void subset_seal(const Solver *solver, Subset *subset, int64_t count);
 void subset_update_masks(Subset *subset, int64_t v); /* after beta[v] has changed */
+void subset_count_free(Subset *subset);
 void subset_scan(const Solver *solver, Subset *subset, int skipped_group);
 double subset_rounding(Solver *solver, const Subset *subset);
 double subset_goal(Solver *solver, Subset *subset, double target);
@@ -85,16 +96,17 @@ double subset_goal(Solver *solver, Subset *subset, double target);
 bool choose_inner(Solver *solver, Subset *subset, int64_t most_violators, int64_t most_free);
 
 /* cache.c */
-void cache_begin(Solver *solver, const Subset *all, int64_t cache_bytes);
-void cache_store(Solver *solver, RowList wanted);
-bool cache_product(
-    Solver *solver); /* changes[1 + column] = K steps, if all their rows are stored */
+void cache_cover(Solver *solver, const Subset *subset); /* until it is dropped */
+void cache_drop(Solver *solver);
+/* out[column] = K steps, if their rows can be stored */
+bool cache_product(Solver *solver, const Steps *steps, double *out);
 
 /* gradient.c */
 bool compute_gradient(Solver *solver, Subset *all, const double *linear);
 void guess_gradient(Solver *solver, Subset *all);
-void accept_inner(Solver *solver, Subset *subset); /* its net moves become the latest steps */
-void tell_inner(Solver *solver, Subset *subset);   /* a newly chosen one, ahead of the rest */
+void accept_inner(Subset *subset);               /* its net moves become the latest steps */
+void tell_inner(Solver *solver, Subset *subset); /* a newly chosen one, ahead of the rest */
+void tell_the_close(Solver *solver, Subset *subset);
 void tell_the_rest(Solver *solver, Subset *subset);
 
 /* block.c */

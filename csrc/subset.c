@@ -8,22 +8,24 @@ enum { HOPEFUL_STEPS = 128 };
 
 Subset *subset_create(Solver *solver, int64_t capacity) {
     Arena *arena = &solver->engine.arena;
-    int64_t padded = round_up(capacity, WIDEST_PANEL);
+    int64_t padded = round_up(capacity + 1, WIDEST_PANEL);
     Subset *subset = arena_take_zeros(arena, 1, sizeof *subset);
-    double *reals = arena_take(arena, padded * (4 + 2 * solver->groups), sizeof *reals);
-    int32_t *integers = arena_take(arena, 4 * padded, sizeof *integers);
+    double *reals = arena_take(arena, padded * (7 + 2 * solver->groups), sizeof *reals);
+    int32_t *integers = arena_take(arena, 5 * padded, sizeof *integers);
+    uint8_t *bytes = arena_take(arena, 3 * padded, sizeof *bytes);
     if (!engine_is_running(&solver->engine)) return NULL;
-    *subset = (Subset){.rows = integers,
-                       .origin = integers + padded,
-                       .marks = integers + 2 * padded,
-                       .group = (uint8_t *)(integers + 3 * padded),
-                       .beta = reals,
-                       .g = reals + padded,
-                       .lower = reals + 2 * padded,
-                       .upper = reals + 3 * padded,
-                       .capacity = capacity};
+    *subset = (Subset){.capacity = capacity};
+    double **real_arrays[] = {&subset->beta,  &subset->g,        &subset->lower,
+                              &subset->upper, &subset->diagonal, &subset->latest.sizes};
+    int32_t **integer_arrays[] = {&subset->rows, &subset->origin, &subset->latest.rows,
+                                  &subset->targets, &subset->places};
+    uint8_t **byte_arrays[] = {&subset->group, &subset->is_close, &subset->untold};
+    for (int i = 0; i < 6; i++) *real_arrays[i] = reals + i * padded;
+    for (int i = 0; i < 5; i++) *integer_arrays[i] = integers + i * padded;
+    for (int i = 0; i < 3; i++) *byte_arrays[i] = bytes + i * padded;
+    subset->changes = reals + (6 + 2 * solver->groups) * padded;
     for (int group = 0; group < solver->groups; group++) {
-        subset->rise[group] = reals + (4 + 2 * group) * padded;
+        subset->rise[group] = reals + (6 + 2 * group) * padded;
         subset->fall[group] = subset->rise[group] + padded;
     }
     return subset;
@@ -36,17 +38,27 @@ void subset_update_masks(Subset *subset, int64_t v) {
     subset->fall[subset->group[v]][v] = BARRED[subset->beta[v] > subset->lower[v]];
 }
 
+void subset_count_free(Subset *subset) {
+    int64_t count = 0;
+    for (int64_t v = 0; v < subset->count; v++) count += is_free(subset, v);
+    subset->n_free = count;
+}
+
 /* Call this once the first `count` variables are filled in. */
 void subset_seal(const Solver *solver, Subset *subset, int64_t count) {
     subset->count = count;
     subset->padded = round_up(count, WIDEST_PANEL);
-    for (int64_t v = count; v < subset->padded; v++) subset->g[v] = 0;
+    for (int64_t v = count; v < subset->padded; v++) subset->g[v] = subset->diagonal[v] = 0;
     for (int group = 0; group < solver->groups; group++)
         for (int64_t v = solver->groups > 1 ? 0 : count; v < subset->padded; v++) {
             subset->rise[group][v] = -INFINITY;
             subset->fall[group][v] = INFINITY;
         }
-    for (int64_t v = 0; v < count; v++) subset_update_masks(subset, v);
+    for (int64_t v = 0; v < count; v++) {
+        subset->diagonal[v] = solver->engine.kernel->diagonal[subset->rows[v]];
+        subset_update_masks(subset, v);
+    }
+    subset_count_free(subset);
 }
 
 /* Find the violation. The extremes of `skipped_group` are up to date already. */
@@ -108,8 +120,6 @@ double subset_goal(Solver *solver, Subset *subset, double target) {
     double impatience = 1 + (double)solver->iterations / (1000 + 50 * (double)solver->variables);
     double noise = subset_rounding(solver, subset) / 8 * impatience;
     if (solver->iterations < HOPEFUL_STEPS) noise = 0;
-    subset->n_free = 0;
-    for (int64_t v = 0; v < subset->count; v++) subset->n_free += is_free(subset, v);
     subset->floor = MAX(subset->floor, noise);
     return MAX(target, subset->floor);
 }

@@ -36,32 +36,33 @@ static void wake_sleepers(Team *team) {
     pthread_mutex_unlock(&team->lock);
 }
 
-/* A job cannot end while a ticket is held, so its holder may read the job. Returns the next one. */
-static int64_t take_tasks(Team *team, int worker) {
-    int64_t ticket = team->taken;
-    while (ticket < team->posted) {
-        if (!atomic_compare_exchange_weak(&team->taken, &ticket, ticket + 1)) continue;
-        if (!team->task) return -1;
-        if (!team_should_stop(team)) team->task(team->context, ticket - team->first_ticket, worker);
-        if (++team->done == team->posted) wake_sleepers(team);
-        ticket = team->taken;
+/* A job cannot end while a ticket is held, so its holder may read the job. */
+static bool take_task(Team *team, Queue *queue, int worker) {
+    for (int64_t ticket = queue->taken; ticket < queue->posted;) {
+        if (!atomic_compare_exchange_weak(&queue->taken, &ticket, ticket + 1)) continue;
+        if (!team_should_stop(team))
+            queue->task(queue->context, ticket - queue->first_ticket, worker);
+        if (++queue->done == queue->posted) wake_sleepers(team);
+        return true;
     }
-    return ticket;
+    return false;
 }
 
 static void *serve(void *argument) {
     Team *team = argument;
     int worker = ++team->named;
-    for (int64_t next; (next = take_tasks(team, worker)) >= 0;)
-        wait_until(team, &team->posted, next + 1);
-    return NULL;
+    for (;;) {
+        int64_t heard = team->announcements;
+        int open = team->open;
+        if (open < 0) return NULL;
+        while (open > 0 && !take_task(team, &team->queues[open - 1], worker)) open--;
+        if (open == 0) wait_until(team, &team->announcements, heard + 1);
+    }
 }
 
-static void post(Team *team, Task *task, void *context, int64_t count) {
-    team->task = task;
-    team->context = context;
-    team->first_ticket = team->posted;
-    team->posted += count;
+static void announce(Team *team, int open) {
+    team->open = open;
+    team->announcements++;
     wake_sleepers(team);
 }
 
@@ -76,7 +77,7 @@ void team_begin(Team *team, const refsvm_run *run, Arena *arena) {
 }
 
 void team_end(Team *team) {
-    post(team, NULL, NULL, team->started);
+    announce(team, -1);
     for (int i = 0; i < team->started; i++) pthread_join(team->threads[i], NULL);
     pthread_cond_destroy(&team->changed);
     pthread_mutex_destroy(&team->lock);
@@ -90,18 +91,24 @@ int team_width(const Team *team, double cycles) {
 void team_run(Team *team, Task *task, void *context, int64_t count, double cycles) {
     int64_t width = MIN(count, team_width(team, cycles));
     team->cycles += cycles;
-    if (width <= 1) {
+    if (width <= 1 || team->open == MOST_OPEN_JOBS) {
         for (int64_t i = 0; i < count && !team_should_stop(team); i++) task(context, i, 0);
         return;
     }
-    post(team, task, context, count);
+    Queue *queue = &team->queues[team->open];
+    queue->task = task;
+    queue->context = context;
+    queue->first_ticket = queue->posted;
+    queue->posted += count;
+    announce(team, team->open + 1);
     /* A thread that cannot start only leaves more tasks to the others. */
     while (team->started < width - 1 &&
            pthread_create(&team->threads[team->started], NULL, serve, team) == 0)
         team->started++;
     team_finish_errand(team);
-    take_tasks(team, 0);
-    wait_until(team, &team->done, team->posted);
+    while (take_task(team, queue, 0)) continue;
+    wait_until(team, &queue->done, queue->posted);
+    team->open--;
 }
 
 void team_set_errand(Team *team, void (*errand)(void *context), void *context) {

@@ -10,13 +10,24 @@
 
 typedef void Task(void *context, int64_t index, int worker);
 
+enum { MOST_OPEN_JOBS = 16 };
+#define APART                                                                                      \
+    _Alignas(128) /* what one thread writes should share no cache line with what others poll */
+
+typedef struct {
+    APART Task *task;
+    void *context;
+    int64_t first_ticket;
+    _Atomic int64_t posted, taken, done; /* tickets, one for each task, counted over all its jobs */
+} Queue;
+
 typedef struct {
     int size;
     refsvm_control *control;
     double deadline;
     atomic_int status;
 
-    pthread_t *threads; /* started when there is first work for them */
+    APART pthread_t *threads; /* started when there is first work for them */
     int started;
     double cycles; /* of all jobs so far */
     atomic_int named, sleepers;
@@ -26,10 +37,9 @@ typedef struct {
     void (*errand)(void *context);
     void *errand_context;
 
-    Task *task; /* NULL tells the threads to leave */
-    void *context;
-    int64_t first_ticket;
-    _Atomic int64_t posted, taken, done; /* tickets, one for each task, counted over all jobs */
+    Queue queues[MOST_OPEN_JOBS]; /* an errand's jobs come after the one that it interrupts */
+    APART atomic_int open;        /* how many are in use; -1 tells the threads to leave */
+    _Atomic int64_t announcements;
 } Team;
 
 void team_begin(Team *team, const refsvm_run *run, Arena *arena);
@@ -40,7 +50,7 @@ void team_run(Team *team, Task *task, void *context, int64_t count, double cycle
 int team_width(const Team *team, double cycles);
 
 /* Work for the calling thread, done once: while the others start on the next job, or when told to
- * finish it. It must not run a job itself. */
+ * finish it. The others give the errand's own jobs priority. */
 void team_set_errand(Team *team, void (*errand)(void *context), void *context);
 void team_finish_errand(Team *team);
 

@@ -31,12 +31,13 @@ TARGET static void spread(double *out, double *const *rows, const int64_t *start
         for (int64_t e = starts[r], end = starts[r + 1]; e < end; e++) {
             double *sum = out + machines[e] * padded;
             Vector weight = splat(weights[e]);
-            if (padded == LANES) store(sum, fused(weight, load(row), load(sum)));
-            else
-                for (int64_t t = 0; t < padded; t += PANEL)
-                    UNROLLED (v, TILE_VECTORS)
-                        store(sum + t + v * LANES,
-                              fused(weight, load(row + t + v * LANES), load(sum + t + v * LANES)));
+            int64_t t = 0;
+            for (; t + PANEL <= padded; t += PANEL)
+                UNROLLED (v, TILE_VECTORS)
+                    store(sum + t + v * LANES,
+                          fused(weight, load(row + t + v * LANES), load(sum + t + v * LANES)));
+            for (; t < padded; t += LANES)
+                store(sum + t, fused(weight, load(row + t), load(sum + t)));
         }
     }
 }

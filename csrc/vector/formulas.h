@@ -69,7 +69,8 @@ INLINE void finish_as(Finish finish, refsvm_kernel_spec spec, double *const *row
             finish_vectors(finish, &spec, sums + t, own, target_own + t, 2 * TILE_VECTORS);
         for (; t + PANEL <= length; t += PANEL)
             finish_vectors(finish, &spec, sums + t, own, target_own + t, TILE_VECTORS);
-        if (t < length) finish_vectors(finish, &spec, sums + t, own, target_own + t, 1);
+        for (; t < length; t += LANES)
+            finish_vectors(finish, &spec, sums + t, own, target_own + t, 1);
     }
 }
 

@@ -14,7 +14,7 @@ INLINE void subsequence_tile(const refsvm_kernel *kernel, const Pack *pack, cons
         const int64_t *span = pack->rows->starts + pack->targets[t];
         depth = MAX(depth, span[1] - span[0]);
     }
-    const double *symbols = pack->panels + first * pack->depth;
+    const double *symbols = pack_lane(pack, PANEL, first);
     int64_t stride = (depth + 1) * PANEL; /* B[level][j + 1][lane], for the last i */
     for (int64_t cell = 0; cell < levels * stride; cell++) pack->table[cell] = cell < stride;
 
@@ -42,10 +42,11 @@ INLINE void subsequence_tile(const refsvm_kernel *kernel, const Pack *pack, cons
 
 TARGET static void subsequence_row(const refsvm_kernel *kernel, const Pack *pack,
                                    const int32_t *source, int64_t length, double *out) {
-    if (pack->padded == LANES) subsequence_tile(kernel, pack, source, length, 0, 1, out);
-    else
-        for (int64_t first = 0; first < pack->padded; first += PANEL)
-            subsequence_tile(kernel, pack, source, length, first, TILE_VECTORS, out);
+    int64_t first = 0;
+    for (; first + PANEL <= pack->padded; first += PANEL)
+        subsequence_tile(kernel, pack, source, length, first, TILE_VECTORS, out);
+    for (; first < pack->padded; first += LANES)
+        subsequence_tile(kernel, pack, source, length, first, 1, out);
 }
 
 TARGET static void subsequence_strip(const refsvm_kernel *kernel, const Pack *pack,

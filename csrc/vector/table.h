@@ -3,12 +3,13 @@
 #include "vector.h"
 
 #include "algebra.h"
+#include "bins.h"
 #include "formulas.h"
 #include "steps.h"
 #include "subsequence.h"
 
 #include "tile.h"
 
-const Simd SIMD_TABLE = {SIMD_NAME,       LANES,          PANEL,         strip,
-                         finish_diagonal, select_partner, step_and_scan, combine,
-                         spread,          rotate,         dot,           count_nonzero};
+const Simd SIMD_TABLE = {SIMD_NAME,      LANES,         PANEL,        strip,   finish_diagonal,
+                         select_partner, step_and_scan, find_bins,    combine, spread,
+                         rotate,         dot,           count_nonzero};

@@ -25,14 +25,14 @@ INLINE void dense_sums(Term term, const Rows *rows, const Pack *pack, const int3
         x[s] = rows->dense + sources[MIN(s, count - 1)] * depth;
         to[s] = out[MIN(s, count - 1)];
     }
-    if (padded == LANES) {
-        dense_tile(term, x, STRIP, pack->panels, 1, depth, to, 0);
-        return;
-    }
-    for (int64_t first = 0; first < padded; first += PANEL) {
-        const double *panel = pack->panels + first * depth;
-        if (count == 1) dense_tile(term, x, 1, panel, TILE_VECTORS, depth, to, first);
+    for (int64_t first = 0; first < padded;) {
+        const double *panel = pack_lane(pack, PANEL, first);
+        int vectors = padded - first >= PANEL ? TILE_VECTORS : padded - first >= 2 * LANES ? 2 : 1;
+        if (vectors == 1) dense_tile(term, x, STRIP, panel, 1, depth, to, first);
+        else if (vectors < TILE_VECTORS) dense_tile(term, x, STRIP, panel, 2, depth, to, first);
+        else if (count == 1) dense_tile(term, x, 1, panel, TILE_VECTORS, depth, to, first);
         else dense_tile(term, x, STRIP, panel, TILE_VECTORS, depth, to, first);
+        first += vectors * LANES;
     }
 }
 
@@ -53,16 +53,19 @@ INLINE void sparse_tile(Term term, const Entry *entry, const Entry *end, const d
 INLINE void common_sums(Term term, const Rows *rows, const Pack *pack, const int32_t *sources,
                         int count, double *const *out) {
     int64_t depth = pack->depth, padded = pack->padded;
-    for (int64_t t = 0; t < padded; t += 2 * PANEL)
+    for (int64_t t = 0; t < padded;) {
+        const double *panels = pack_lane(pack, PANEL, t);
+        int64_t step = padded - t >= 2 * PANEL ? 2 * PANEL : padded - t >= PANEL ? PANEL : LANES;
         for (int s = 0; s < count; s++) {
             const Entry *first = rows->entries + rows->starts[sources[s]];
             const Entry *end = rows->entries + rows->rare_starts[sources[s]];
-            const double *panels = pack->panels + t * depth;
-            if (padded - t > PANEL)
+            if (step > PANEL)
                 sparse_tile(term, first, end, panels, 2 * TILE_VECTORS, depth, out[s] + t);
-            else if (padded == LANES) sparse_tile(term, first, end, panels, 1, depth, out[s]);
+            else if (step == LANES) sparse_tile(term, first, end, panels, 1, depth, out[s] + t);
             else sparse_tile(term, first, end, panels, TILE_VECTORS, depth, out[s] + t);
         }
+        t += step;
+    }
 }
 
 INLINE void add_rare(Term term, const Rows *rows, const Pack *pack, int64_t source, double *out) {
@@ -98,7 +101,7 @@ TARGET static void finish_exactly(const refsvm_kernel *kernel, const Pack *pack,
             out[t] = exact_distance(kernel, source, pack->rows, pack->targets[t]);
     }
     for (double *part = out; part < out + pack->padded; part += PANEL)
-        finish_rows(kernel, &part, 1, NULL, NO_OWN, MIN(PANEL, pack->padded));
+        finish_rows(kernel, &part, 1, NULL, NO_OWN, MIN(PANEL, out + pack->padded - part));
 }
 
 TARGET static void strip(const refsvm_kernel *kernel, const Pack *pack, const int32_t *sources,

@@ -3,7 +3,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "../pack.h"
+#include "../solver.h"
 
 typedef double Vector __attribute__((vector_size(8 * LANES)));
 typedef uint64_t Mask __attribute__((vector_size(8 * LANES)));
@@ -38,13 +38,12 @@ INLINE double fused_scalar(double a, double b, double c) {
     return fused((Vector){a}, (Vector){b}, (Vector){c})[0];
 }
 
-/* 2^x = 2^k 2^r, where k is whole or, with a table of 2^k, a multiple of 1/16. These are Chebyshev's
- * fits of (2^r - 1) / r for the two cases; 2^x is then right to 5e-16. */
-static const double LONG_FIT[] = {7.070977866508138e-09,  1.0205905413765595e-07,
-                                  1.3215451633221434e-06, 1.5252672924850737e-05,
-                                  0.00015403530424776529, 0.0013333558200794592,
-                                  0.009618129107618665,   0.05550410866465167,
-                                  0.24022650695910075,    0.6931471805599462};
+/* 2^x = 2^k 2^r, where k is whole or, with a table of 2^k, a multiple of 1/16. These are
+ * Chebyshev's fits of (2^r - 1) / r for the two cases; 2^x is then right to 5e-16. */
+static const double LONG_FIT[] = {
+    7.070977866508138e-09,  1.0205905413765595e-07, 1.3215451633221434e-06, 1.5252672924850737e-05,
+    0.00015403530424776529, 0.0013333558200794592,  0.009618129107618665,   0.05550410866465167,
+    0.24022650695910075,    0.6931471805599462};
 static const double SHORT_FIT[] = {0.00015403723980749256, 0.0013333781576784268,
                                    0.009618129106919537,   0.0555041086566393,
                                    0.24022650695910075,    0.6931471805599457};
@@ -69,7 +68,8 @@ INLINE void split_exp2(Vector *x, Vector *scale, int count, bool exact_scale) {
             scale[v] = choose((Mask)splat(INFINITY), scale[v], VECTOR_LOOK_UP(SIXTEENTHS, shifted));
         sum[v] = splat(fit[0]);
     }
-    UNROLLED (power, has_table ? 5 : 9)
+    int degree = has_table ? 5 : 9;
+    UNROLLED (power, degree)
         UNROLLED (v, count) sum[v] = fused(sum[v], x[v], splat(fit[power + 1]));
     UNROLLED (v, count) x[v] *= sum[v];
 }
