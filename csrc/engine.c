@@ -86,11 +86,11 @@ static bool evaluate(const Job *job, Pack *pack, bool *packed, RowList sources, 
 }
 
 static void accumulate(const Job *job, int64_t first, int count, double *const *values,
-                       double *sums, int64_t padded) {
+                       double *sums, int64_t length) {
     const Simd *simd = job->engine->kernel->simd;
     Coefficients coef = job->coef;
-    if (!coef.starts) simd->combine(sums, values, coef.values + first, count, 0, padded);
-    else simd->spread(sums, values, coef.starts + first, coef.machines, coef.values, count, padded);
+    if (!coef.starts) simd->combine(sums, values, coef.values + first, count, 0, length);
+    else simd->spread(sums, values, coef.starts + first, coef.machines, coef.values, count, length);
 }
 
 static void copy_out(const Job *job, int64_t first, int count, double *const *values,
@@ -112,7 +112,8 @@ static void run_chunk(void *context, int64_t index, int worker_index) {
             begin = index / chunks * job->slice;
     RowList targets = {job->targets.rows + offset, MIN(job->chunk, job->targets.count - offset)};
     int64_t padded = round_up(targets.count, job->engine->kernel->simd->lanes);
-    int64_t size = (STRIP + job->coef.n_machines) * padded;
+    int64_t length = targets.count == 1 ? 1 : padded; /* of a machine's sums */
+    int64_t size = STRIP * padded + job->coef.n_machines * length;
     double *space = scratch_reserve(&worker->values, &worker->pack.arena, size, sizeof *space);
     if (!space) {
         team_fail(team, REFSVM_NO_MEMORY);
@@ -132,10 +133,10 @@ static void run_chunk(void *context, int64_t index, int worker_index) {
             return;
         if (!evaluate(job, &worker->pack, &packed, sources, targets, values)) return;
         if (job->block) copy_out(job, first, count, values, offset, targets.count);
-        else accumulate(job, first, count, values, sums, padded);
+        else accumulate(job, first, count, values, sums, length);
     }
     for (int64_t m = 0; m < job->coef.n_machines; m++)
-        memcpy(job->out + m * job->targets.count + offset, sums + m * padded,
+        memcpy(job->out + m * job->targets.count + offset, sums + m * length,
                sizeof *sums * (size_t)targets.count);
 }
 

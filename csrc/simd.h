@@ -44,7 +44,7 @@ typedef struct {
                     int64_t first, int64_t end);
     /* Row r's weights are starts[r] .. starts[r + 1]; each adds it to its machine's row of `out` */
     void (*spread)(double *out, double *const *rows, const int64_t *starts, const int32_t *machines,
-                   const double *weights, int count, int64_t padded);
+                   const double *weights, int count, int64_t length); /* 1, or whole vectors */
     /* (x, y) = (cosine x + sine y, cosine y - sine x), for a multiple of 8 values */
     void (*rotate)(double *x, double *y, double cosine, double sine, int64_t count);
     double (*dot)(const double *x, const double *y, int64_t count);

@@ -13,5 +13,6 @@
 #define SIMD_NAME "portable"
 #define TILE_VECTORS 2
 #define VECTOR_FMA(a, b, c) (a * b + c)
+#define SCALAR_FMA VECTOR_FMA
 #endif
 #include "vector/table.h"

@@ -25,18 +25,22 @@ TARGET static void combine(double *out, double *const *rows, const double *weigh
 
 TARGET static void spread(double *out, double *const *rows, const int64_t *starts,
                           const int32_t *machines, const double *weights, int count,
-                          int64_t padded) {
+                          int64_t length) {
     for (int r = 0; r < count; r++) {
-        const double *row = rows[r];
-        for (int64_t e = starts[r], end = starts[r + 1]; e < end; e++) {
-            double *sum = out + machines[e] * padded;
+        const double *row = rows[r], only = row[0];
+        int64_t e = starts[r], end = starts[r + 1];
+        if (length == 1)
+            _Pragma("GCC unroll 4") for (; e < end; e++) out[machines[e]] =
+                fused_scalar(weights[e], only, out[machines[e]]);
+        for (; e < end; e++) {
+            double *sum = out + machines[e] * length;
             Vector weight = splat(weights[e]);
             int64_t t = 0;
-            for (; t + PANEL <= padded; t += PANEL)
+            for (; t + PANEL <= length; t += PANEL)
                 UNROLLED (v, TILE_VECTORS)
                     store(sum + t + v * LANES,
                           fused(weight, load(row + t + v * LANES), load(sum + t + v * LANES)));
-            for (; t < padded; t += LANES)
+            for (; t < length; t += LANES)
                 store(sum + t, fused(weight, load(row + t), load(sum + t)));
         }
     }

@@ -11,6 +11,9 @@ typedef uint64_t Mask __attribute__((vector_size(8 * LANES)));
 #ifndef VECTOR_LOOK_UP /* each lane's entry among 16, by its low bits */
 #define VECTOR_LOOK_UP(table, v) ((void)table, v)
 #endif
+#ifndef SCALAR_FMA
+#define SCALAR_FMA fma
+#endif
 #define PANEL (TILE_VECTORS * LANES)
 #define INLINE TARGET __attribute__((always_inline)) static inline
 #define UNROLLED(i, count) _Pragma("GCC unroll 16") for (int i = 0; i < (count); i++)
@@ -34,9 +37,7 @@ INLINE Vector larger(Vector a, Vector b) { return VECTOR_MAX(a, b); }
 INLINE Vector smaller(Vector a, Vector b) { return VECTOR_MIN(a, b); }
 INLINE Vector fused(Vector a, Vector b, Vector c) { return VECTOR_FMA(a, b, c); }
 
-INLINE double fused_scalar(double a, double b, double c) {
-    return fused((Vector){a}, (Vector){b}, (Vector){c})[0];
-}
+INLINE double fused_scalar(double a, double b, double c) { return SCALAR_FMA(a, b, c); }
 
 /* 2^x = 2^k 2^r, where k is whole or, with a table of 2^k, a multiple of 1/16. These are
  * Chebyshev's fits of (2^r - 1) / r for the two cases; 2^x is then right to 5e-16. */

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -98,9 +99,16 @@ def class_pairs(classes: Labels) -> tuple[Integers, Integers, Floats]:
     Machines come in the label order, (0, 1), (0, 2), ..., (1, 2), ..., and f > 0 always means the
     larger label. LIBSVM's f > 0 means the first class, so its values are ours times the sign.
     """
-    places = np.arange(len(classes))
-    first, second = np.nonzero(places[:, None] < places)
+    first, second = _pairs_of_places(len(classes))
     return first, second, np.where(classes[first] > classes[second], 1.0, -1.0)
+
+
+@lru_cache(maxsize=4)
+def _pairs_of_places(count: int) -> tuple[Integers, Integers]:
+    places = np.arange(count)
+    first, second = np.array(np.nonzero(places[:, None] < places))
+    first.flags.writeable = second.flags.writeable = False
+    return first, second
 
 
 def by_opponent(coef: SparseRows, vector_classes: Integers, classes: Labels) -> SparseRows:
