@@ -40,8 +40,7 @@ static bool begin_block(Solver *solver, Subset *variables) {
     block->unused = space + padded;
     block->packed = false;
 
-    /* Dear entries are far cheaper in tiles than row by row. */
-    if (is_dear(engine->kernel)) {
+    if (needs_tiles(engine->kernel)) {
         RowList all = {variables->rows, count}, missing = {variables->targets, 0};
         double **places = (double **)variables->changes; /* a block has no one to tell */
         for (int64_t v = 0; v < count; v++) {

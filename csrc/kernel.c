@@ -52,7 +52,7 @@ static double entry_cost(const refsvm_kernel *kernel) {
     if (rows->starts) length = (double)rows->starts[rows->count] / (double)MAX(rows->count, 1);
     if (kernel->formula.input == SUBSEQUENCES) return 4 * length * length * kernel->spec.length;
     bool divides = kernel->formula.term == HARMONIC_MEAN || kernel->formula.term == CHI2_DIFFERENCE;
-    return length * (divides ? 8 : rows->entries ? 2 : 1);
+    return length * (divides ? 8 : rows->entries ? 3 : 1);
 }
 
 /* The square root of a bound on what is added up in K(x, x), and so on its rounding error. */

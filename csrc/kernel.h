@@ -100,7 +100,12 @@ static inline double own_term(const refsvm_kernel *kernel, double x) {
 }
 
 /* Whether an entry costs so much that storing rows pays. */
-static inline bool is_dear(const refsvm_kernel *kernel) { return kernel->cost >= 100; }
+static inline bool is_dear(const refsvm_kernel *kernel) { return kernel->cost >= 256; }
+
+/* Whether entries are far cheaper in tiles than row by row. */
+static inline bool needs_tiles(const refsvm_kernel *kernel) {
+    return is_dear(kernel) || (kernel->cost >= 100 && !kernel->rows.entries);
+}
 
 /* Whether f = sum_s coef[s] K(x_s, .) is one weight vector. */
 static inline bool is_linear(const refsvm_kernel *kernel) {

@@ -15,11 +15,13 @@ typedef struct {
 } Sizes;
 
 static const Sizes CHEAP_ENTRIES = {2048, 512, 192, 640, 440, 1280};
+static const Sizes TILED_ENTRIES = {2048, 512, 256, 1000, 600, 1280};
 static const Sizes DEAR_ENTRIES = {512, 512, 256, 1000, 600, 8000}; /* rows are stored instead */
 static const double KEPT_SHARE = 0.3; /* of the bounded variables, in narrowing */
 
 static const Sizes *sizes(const Solver *solver) {
-    return is_dear(solver->engine.kernel) ? &DEAR_ENTRIES : &CHEAP_ENTRIES;
+    const refsvm_kernel *kernel = solver->engine.kernel;
+    return is_dear(kernel) ? &DEAR_ENTRIES : needs_tiles(kernel) ? &TILED_ENTRIES : &CHEAP_ENTRIES;
 }
 
 static bool can_go_on(Solver *solver) {
