@@ -125,6 +125,13 @@ refsvm_status refsvm_solve(const refsvm_kernel *kernel, const refsvm_problem *pr
                            const refsvm_settings *settings, const refsvm_run *run,
                            refsvm_solution *solution);
 
+/* The same for several problems in turn, within the run's seconds for them all. It returns
+ * REFSVM_OK, REFSVM_TIME_LIMIT if that cut any short, or the first status that gives no beta. */
+refsvm_status refsvm_solve_each(const refsvm_kernel *kernel, int64_t count,
+                                const refsvm_problem *problems, const refsvm_settings *settings,
+                                const refsvm_run *run, refsvm_solution *solutions,
+                                refsvm_status *statuses);
+
 /* Lines of LIBSVM text: `leading` numbers, then index:value pairs. The caller gives the arrays. */
 typedef struct {
     int64_t max_rows, max_entries; /* lines + 1 and colons are enough */

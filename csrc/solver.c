@@ -221,3 +221,20 @@ refsvm_status refsvm_solve(const refsvm_kernel *kernel, const refsvm_problem *pr
     refsvm_status failure = engine_end(&solver.engine);
     return failure != REFSVM_OK ? failure : outcome;
 }
+
+refsvm_status refsvm_solve_each(const refsvm_kernel *kernel, int64_t count,
+                                const refsvm_problem *problems, const refsvm_settings *settings,
+                                const refsvm_run *run, refsvm_solution *solutions,
+                                refsvm_status *statuses) {
+    if (count < 0 || !problems || !solutions || !statuses) return REFSVM_BAD_ARGUMENT;
+    refsvm_run left = run ? *run : (refsvm_run){0};
+    refsvm_status outcome = REFSVM_OK;
+    double deadline = clock_seconds() + left.seconds;
+    for (int64_t i = 0; i < count; i++) {
+        if (left.seconds > 0) left.seconds = MAX(deadline - clock_seconds(), 1e-9);
+        statuses[i] = refsvm_solve(kernel, problems + i, settings, &left, solutions + i);
+        if (statuses[i] > REFSVM_PRECISION) return statuses[i];
+        if (statuses[i] == REFSVM_TIME_LIMIT) outcome = REFSVM_TIME_LIMIT;
+    }
+    return outcome;
+}

@@ -11,7 +11,7 @@ enum {
     YIELDS = 2000 /* before sleep, since waking takes as long as a small job */
 };
 
-static double now(void) {
+double clock_seconds(void) {
     struct timespec time;
     clock_gettime(CLOCK_MONOTONIC, &time);
     return (double)time.tv_sec + 1e-9 * (double)time.tv_nsec;
@@ -72,7 +72,7 @@ void team_begin(Team *team, const refsvm_run *run, Arena *arena) {
     if (!run) return;
     team->size = MAX(run->threads, 1);
     team->control = run->control;
-    team->deadline = run->seconds > 0 ? now() + run->seconds : 0;
+    team->deadline = run->seconds > 0 ? clock_seconds() + run->seconds : 0;
     team->threads = arena_take(arena, team->size, sizeof(pthread_t));
 }
 
@@ -131,7 +131,7 @@ bool team_should_stop(Team *team) {
     double stop = 0;
     if (team->control) __atomic_load(&team->control->stop, &stop, __ATOMIC_RELAXED);
     if (stop != 0) team_fail(team, REFSVM_STOPPED);
-    if (team->deadline > 0 && now() > team->deadline) team_fail(team, REFSVM_TIME_LIMIT);
+    if (team->deadline > 0 && clock_seconds() > team->deadline) team_fail(team, REFSVM_TIME_LIMIT);
     return team_status(team) != REFSVM_OK;
 }
 

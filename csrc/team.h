@@ -42,6 +42,8 @@ typedef struct {
     _Atomic int64_t announcements;
 } Team;
 
+double clock_seconds(void);
+
 void team_begin(Team *team, const refsvm_run *run, Arena *arena);
 void team_end(Team *team);
 

@@ -31,3 +31,15 @@ def data_file(need):
         return DATA / name
 
     return find
+
+
+@pytest.fixture
+def warm_starts(monkeypatch):
+    """Small problems start warm too, as only large ones otherwise do."""
+    monkeypatch.setattr("refsvm.core.solving.COLD_VARIABLES", 0)
+
+
+@pytest.fixture(params=["cold", "warm"])
+def either_start(request):
+    if request.param == "warm":
+        request.getfixturevalue("warm_starts")

@@ -4,12 +4,13 @@ Below, w is a row's weight and W their sum; y is +1 for the larger label of a pa
 """
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from refsvm.core.preparation import Prepared
-from refsvm.records.arrays import EPSILON, Floats, Integers, Mask
+from refsvm.records.arrays import EPSILON, Floats, Integers
 from refsvm.records.errors import UnsolvableError
 from refsvm.records.fitted import class_pairs
 from refsvm.records.parameters import Parameters
@@ -78,38 +79,30 @@ def nu_svr(rows: Integers, y: Floats, w: Floats, parameters: Parameters) -> Prob
 FORMULATIONS = {state.__name__: state for state in (c_svc, nu_svc, one_class, epsilon_svr, nu_svr)}
 
 
-def formulate(prepared: Prepared) -> list[Dual]:
-    """One dual for each pair of classes, in the order of `class_pairs`; else a single one."""
+def formulate(prepared: Prepared, pairs: Sequence[int] | None = None) -> list[Dual]:
+    """One dual for each of `class_pairs`, or for those at `pairs`; without classes a single one."""
     parameters, weights, codes = prepared.parameters, prepared.weights, prepared.codes
     state = FORMULATIONS[parameters.svm_type]
-    used = np.flatnonzero(weights).astype(np.int32)
+    used = np.flatnonzero(weights)
     _check_box(weights[used], parameters)
     if not parameters.is_classifier:
-        return [Dual(state(used, prepared.y[used], weights[used], parameters), used)]
-    labels = prepared.classes.tolist()
-    members = [used[codes[used] == code] for code in range(len(labels))]
-    duals = []
-    for first, second, sign in zip(
-        *(a.tolist() for a in class_pairs(prepared.classes)), strict=True
-    ):
-        rows = np.concatenate((members[first], members[second]))
-        rows.sort(kind="stable")
-        y = np.where(codes[rows] == first, sign, -sign)
-        name = f" for classes {labels[first]!r} and {labels[second]!r}" if len(labels) > 2 else ""
+        rows = used.astype(np.int32)
+        return [Dual(state(rows, prepared.y[used], weights[used], parameters), rows)]
+    labels, used_codes = [repr(label) for label in prepared.classes.tolist()], codes[used]
+    members = [used[used_codes == code] for code in range(len(labels))]
+    every_pair = list(zip(*(a.tolist() for a in class_pairs(prepared.classes)), strict=True))
+    duals, y_of_class = [], np.empty(len(labels))
+    for first, second, sign in every_pair if pairs is None else (every_pair[p] for p in pairs):
+        places = np.concatenate((members[first], members[second]))
+        places.sort(kind="stable")
+        y_of_class[first], y_of_class[second] = sign, -sign
+        rows, y = places.astype(np.int32), y_of_class[codes[places]]
+        name = f" for classes {labels[first]} and {labels[second]}" if len(labels) > 2 else ""
         try:
-            duals.append(Dual(state(rows, y, weights[rows], parameters), rows, name))
+            duals.append(Dual(state(rows, y, weights[places], parameters), rows, name))
         except UnsolvableError as error:
             raise UnsolvableError(f"{error}{name}") from None
     return duals
-
-
-def restrict(dual: Dual, kept: Mask, prepared: Prepared) -> Dual:
-    """The same dual on some of its rows."""
-    parameters, rows = prepared.parameters, dual.rows[kept]
-    is_larger = dual.problem.upper > 0
-    y = np.where(is_larger[kept], 1.0, -1.0) if parameters.is_classifier else prepared.y[rows]
-    problem = FORMULATIONS[parameters.svm_type](rows, y, prepared.weights[rows], parameters)
-    return Dual(problem, rows, dual.name)
 
 
 def fill(amount: float, room: Floats) -> Floats:

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from refsvm.core.assembly import CHUNK_VALUES
 from refsvm.core.dataset import check_weights, check_y
 from refsvm.core.features import check_kernel_domain, check_queries
 from refsvm.core.hyperplanes import margins, weight_vectors
@@ -28,9 +29,7 @@ from refsvm.records.problem import Kernel
 from refsvm.records.rows import Rows, SparseRows, take_rows
 from refsvm.records.settings import Settings
 
-# Prediction holds at most so many rows at once, and about so many values derived from them.
-CHUNK_ROWS = 2**16
-CHUNK_VALUES = 2**21
+CHUNK_ROWS = 2**16  # prediction holds at most so many at once
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -46,11 +46,15 @@ def couple(r: Floats) -> Floats:
             break
         if not unsettled.all():
             rows, p, Q, Qp = rows[unsettled], p[unsettled], Q[unsettled], Qp[unsettled]
+        pQp, total = (p * Qp).sum(axis=1), np.ones(len(p))  # within a sweep, sum p is `total`
         for i in range(k):
-            step = (((p * Qp).sum(axis=1) - Qp[:, i]) / Q[:, i, i])[:, None]
-            p[:, i] += step[:, 0]
-            p /= 1 + step
-            Qp = (Qp + step * Q[:, i]) / (1 + step)
+            own, diagonal = Qp[:, i], Q[:, i, i]
+            step = (pQp / total - own) / diagonal
+            p[:, i] += step
+            total += step
+            pQp += step * (2 * own + step * diagonal)
+            Qp += step[:, None] * Q[:, i]
+        p /= total[:, None]
     return result
 
 

@@ -1,6 +1,6 @@
 """Choose between the two solvers. Nothing above this module can tell which one runs."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -32,6 +32,16 @@ def solve_problem(kernel: Kernel, problem: Problem, settings: Settings) -> Solut
     from refsvm.native import solver
 
     return solver.solve(kernel, problem, settings)
+
+
+def solve_problems(
+    kernel: Kernel, problems: Sequence[Problem], settings: Settings
+) -> list[Solution]:
+    if settings.solver == "reference" or len(problems) == 1:
+        return [solve_problem(kernel, problem, settings) for problem in problems]
+    from refsvm.native import solver
+
+    return solver.solve_each(kernel, problems, settings)
 
 
 def iteration_budget(problem: Problem, settings: Settings) -> int:

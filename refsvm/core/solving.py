@@ -1,13 +1,12 @@
 """Step 3 of training: hand each dual to a solver, at the tolerance that its formulation needs."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
-from functools import cached_property
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 
 from refsvm.core.formulations import Dual
 from refsvm.core.interpretation import interpret, is_rescaled, margin_level
-from refsvm.core.parallel import Result, run_tasks
-from refsvm.core.solvers import iteration_budget, solve_problem
+from refsvm.core.parallel import run_tasks
+from refsvm.core.solvers import iteration_budget, solve_problem, solve_problems
 from refsvm.core.warm_start import warm_start
 from refsvm.records.arrays import EPSILON
 from refsvm.records.errors import UnsolvableError
@@ -16,7 +15,8 @@ from refsvm.records.parameters import Parameters
 from refsvm.records.problem import Kernel, Problem, Solution, Status
 from refsvm.records.settings import Settings
 
-PARALLEL_VARIABLES = 2_000  # below this, starting threads costs more than it saves
+BATCH_VARIABLES = 2_000  # in one task; with fewer, threads cost more than they save
+COLD_VARIABLES = 400  # up to here, a warm start takes longer than a whole solve
 LEVEL_ACCURACY = 0.1  # whatever `tol`, a margin level must be this sure to count as above zero
 
 
@@ -25,12 +25,11 @@ class Solved:
     dual: Dual
     raw: Solution  # as the solver gave it
     parameters: Parameters
+    solution: BinarySolution = field(init=False)
 
-    @cached_property
-    def solution(self) -> BinarySolution:
-        return interpret(
-            self.dual, self.raw, self.parameters, tolerance(self.dual, self.parameters)
-        )
+    def __post_init__(self) -> None:
+        tol = tolerance(self.dual, self.parameters)
+        object.__setattr__(self, "solution", interpret(self.dual, self.raw, self.parameters, tol))
 
 
 def solve(
@@ -41,35 +40,33 @@ def solve(
     previous: Sequence[Solved] | None = None,
 ) -> list[Solved]:
     """`previous` gives warm starts: the same pairs on this kernel, with these rows or more."""
-
-    def solve_one(index: int, share: Settings) -> Solved:
-        before = None if previous is None else previous[index]
-        return solve_dual(kernel, duals[index], parameters, share, before)
-
-    return run_solves(solve_one, len(duals), sum(len(dual.rows) for dual in duals), settings)
-
-
-def run_solves(
-    task: Callable[[int, Settings], Result], count: int, variables: int, settings: Settings
-) -> list[Result]:
-    """`task(index, its share)` for `count` solves with so many variables in all."""
-    if variables < PARALLEL_VARIABLES:
-        return [task(index, settings) for index in range(count)]
-    return run_tasks(task, range(count), settings)
-
-
-def solve_dual(
-    kernel: Kernel, dual: Dual, parameters: Parameters, settings: Settings, before: Solved | None
-) -> Solved:
-    problem, tol = dual.problem, tolerance(dual, parameters)
-    if before is not None:
-        problem = warm_start(kernel, problem, before.dual.problem, before.raw, settings)
+    tol = tolerance(duals[0], parameters)  # it depends on the dual only where there is just one
     if tol != settings.tol:
         settings = replace(settings, tol=tol)
-    solution = solve_problem(kernel, problem, settings)
-    if is_rescaled(parameters):
-        solution = _with_margin(_tighten(kernel, problem, solution, settings), dual, parameters)
-    return Solved(dual, solution, parameters)
+
+    def start(index: int, share: Settings) -> Problem:
+        problem = duals[index].problem
+        if previous is None or len(problem.rows) <= COLD_VARIABLES:
+            return problem
+        return warm_start(kernel, problem, previous[index].dual.problem, previous[index].raw, share)
+
+    def finish(dual: Dual, problem: Problem, solution: Solution, share: Settings) -> Solved:
+        if is_rescaled(parameters):
+            solution = _with_margin(_tighten(kernel, problem, solution, share), dual, parameters)
+        return Solved(dual, solution, parameters)
+
+    def solve_batch(batch: range, share: Settings) -> list[Solved]:
+        problems = [start(index, share) for index in batch]
+        solutions = solve_problems(kernel, problems, share)
+        return [
+            finish(duals[index], problem, solution, share)
+            for index, problem, solution in zip(batch, problems, solutions, strict=True)
+        ]
+
+    variables = sum(len(dual.rows) for dual in duals)
+    size = max(1, BATCH_VARIABLES * len(duals) // variables)
+    batches = [range(first, min(first + size, len(duals))) for first in range(0, len(duals), size)]
+    return [each for batch in run_tasks(solve_batch, batches, settings) for each in batch]
 
 
 def tolerance(dual: Dual, parameters: Parameters) -> float:

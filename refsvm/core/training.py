@@ -98,7 +98,7 @@ def _convergence_advice(solved: list[Solved], refits: list[Status], cause: str) 
         where = f" in {len(unconverged)} of {len(solved)} class pairs" if len(solved) > 1 else ""
         figures = f" (violation {worst.solution.violation:.3g}, tol {tol:g})"
     elif cut_short := [each for each in refits if each.is_cut_short]:
-        # A refit starts from the whole fit, so one that is cut short still knows its held-out rows.
+        # A large refit starts from the whole fit, so if cut short it still knows its held-out rows.
         status, figures = cut_short[0], ""
         where = " in the refits for probabilities, which may be overconfident"
     else:

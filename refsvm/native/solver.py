@@ -1,5 +1,7 @@
 """The C library's solver, behind the same signature as the oracle's."""
 
+from collections.abc import Sequence
+from itertools import accumulate, pairwise
 from typing import Any
 
 import numpy as np
@@ -16,6 +18,10 @@ STATUSES = {
     lib.REFSVM_TIME_LIMIT: Status.TIME_LIMIT,
     lib.REFSVM_PRECISION: Status.PRECISION,
 }
+FIELDS = (  # the arrays of a Problem, in the order of refsvm_problem
+    ("rows", "int32_t"), ("linear", "double"), ("lower", "double"), ("upper", "double"),
+    ("start", "double"), ("second_group", "uint8_t"), ("start_gradient", "double"),
+)  # fmt: skip
 
 
 def default_max_iter(problem: Problem) -> int:
@@ -23,31 +29,42 @@ def default_max_iter(problem: Problem) -> int:
 
 
 def solve(kernel: Kernel, problem: Problem, settings: Settings) -> Solution:
+    return solve_each(kernel, [problem], settings)[0]
+
+
+def solve_each(kernel: Kernel, problems: Sequence[Problem], settings: Settings) -> list[Solution]:
+    """One call for them all: a small solve takes less time than getting the GIL back."""
     if not isinstance(kernel, NativeKernel):
         raise TypeError("the native solver needs a native kernel")
-    count = len(problem.rows)
-    arrays = (
-        pointer("int32_t", problem.rows),
-        *[
-            pointer("double", a)
-            for a in (problem.linear, problem.lower, problem.upper, problem.start)
-        ],
-        pointer("uint8_t", problem.second_group),
-        pointer("double", problem.start_gradient),
-    )
-    if any(array and len(array) != count for array in arrays):
-        raise ValueError("the problem's arrays differ in length")
-    c_problem = ffi.new("refsvm_problem *", (count, *arrays))
+    counts = [len(problem.rows) for problem in problems]
+    spans = list(pairwise(accumulate(counts, initial=0)))
+    arrays = [[_checked(problem, *field) for field in FIELDS] for problem in problems]
+    c_problems = ffi.new("refsvm_problem[]", [(n, *a) for n, a in zip(counts, arrays, strict=True)])
     max_iter = -1 if settings.max_iter is None else settings.max_iter
     c_settings = ffi.new("refsvm_settings *", (settings.tol, max_iter, settings.cache_bytes))
-    beta, gradient = np.empty(count), np.empty(count)
-    out = ffi.new("refsvm_solution *", (pointer("double", beta), pointer("double", gradient)))
+    beta, gradient = np.empty(spans[-1][1]), np.empty(spans[-1][1])
+    c_beta, c_gradient = pointer("double", beta), pointer("double", gradient)
+    outs = ffi.new("refsvm_solution[]", [(c_beta + at, c_gradient + at) for at, _ in spans])
+    statuses = ffi.new("refsvm_status[]", len(problems))
 
     def run_solver(run: Any) -> Any:
-        return lib.refsvm_solve(kernel.handle, c_problem, c_settings, run, out)
+        return lib.refsvm_solve_each(
+            kernel.handle, len(problems), c_problems, c_settings, run, outs, statuses
+        )
 
-    status = STATUSES[call(run_solver, settings, count**2, seconds_left(settings))]
-    rho = tuple(out.rho)[: 1 if problem.second_group is None else 2]
-    return Solution(
-        beta, gradient, rho, out.obj, out.violation, out.rounding, out.iterations, status
-    )
+    call(run_solver, settings, sum(count**2 for count in counts), seconds_left(settings))
+    return [
+        Solution(
+            beta[first:end], gradient[first:end],
+            (out.rho[0],) if problem.second_group is None else tuple(out.rho),
+            out.obj, out.violation, out.rounding, out.iterations, STATUSES[status],
+        )
+        for problem, (first, end), out, status in zip(problems, spans, outs, statuses, strict=True)
+    ]  # fmt: skip
+
+
+def _checked(problem: Problem, name: str, c_type: str) -> Any:
+    array = getattr(problem, name)
+    if array is not None and len(array) != len(problem.rows):
+        raise ValueError("the problem's arrays differ in length")
+    return pointer(c_type, array)

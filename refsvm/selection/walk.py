@@ -72,9 +72,8 @@ def solve_again(
     settings: Settings,
 ) -> list[Solved]:
     """`previous`, with these pairs solved anew from it."""
-    duals, solved = formulate(prepared), list(previous)
-    wanted, starts = [duals[pair] for pair in pairs], [previous[pair] for pair in pairs]
-    renewed = solve(kernel, wanted, prepared.parameters, settings, starts)
+    solved, starts = list(previous), [previous[pair] for pair in pairs]
+    renewed = solve(kernel, formulate(prepared, pairs), prepared.parameters, settings, starts)
     for pair, each in zip(pairs, renewed, strict=True):
         solved[pair] = each
     return solved

@@ -1,5 +1,6 @@
 """Platt's sigmoids, their coupling, and the estimates for regression and one-class."""
 
+import itertools
 from dataclasses import replace
 
 import numpy as np
@@ -53,17 +54,41 @@ def test_balanced_weights_keep_the_recall_of_a_rare_class(train):
 
 
 @pytest.mark.parametrize("svm_type", ["c_svc", "nu_svc"])
-def test_the_sigmoid_is_the_best_for_separate_fits_of_the_folds(svm_type):
-    X, y, keywords = make_problem(svm_type, "rbf", rows=60)
+@pytest.mark.parametrize("classes", [2, 4])
+def test_each_sigmoid_is_the_best_for_separate_fits_of_the_folds(svm_type, classes, either_start):
+    X, y, keywords = make_problem(svm_type, "rbf", rows=60, classes=classes)
+    X[:, 0] += y  # every pair then has a slope above the least
     keywords["tol"], weights = 1e-9, np.resize([1, 2, 0.5], 60)
     model = refsvm.train(X, y, sample_weight=weights, probability=True, seed=3, **keywords)
-    folds, f = deal_folds(y, FOLDS, 3), np.empty(60)
+    pairs = list(itertools.combinations(model.classes, 2))
+    folds, f = deal_folds(y, FOLDS, 3), np.empty((60, len(pairs)))
     for held in (folds == fold for fold in range(FOLDS)):
         refit = refsvm.train(X[~held], y[~held], sample_weight=weights[~held], **keywords)
-        f[held] = refit.decision_function(X[held])
+        f[held] = refit.decision_function(X[held]).reshape(-1, len(pairs))
     p = 1 / (1 + np.exp(-(model.calibration.slope * f + model.calibration.intercept)))
-    residuals = weights * (p - np.where(y == 1, 31 / 32, 1 / 32))
-    assert_allclose([residuals.sum(), residuals @ f], 0, atol=1e-4)  # the likelihood's gradient
+    n = 60 / classes
+    for machine, pair in enumerate(pairs):
+        targets = np.where(y == pair[1], (n + 1) / (n + 2), 1 / (n + 2))
+        residuals = np.isin(y, pair) * weights * (p[:, machine] - targets)
+        gradient = residuals.sum(), residuals @ f[:, machine]  # of the likelihood
+        assert_allclose(gradient, 0, atol=1e-4)
+
+
+def test_a_pair_at_the_limit_of_nu_leaves_the_others_their_folds():
+    X, y, keywords = make_problem("nu_svc", "rbf", rows=60, classes=3)
+    X[:, 0] += y
+    kept = (y < 2) | (np.cumsum(y == 2) <= 6)
+    keywords |= {"nu": 12 / 26, "tol": 1e-9, "probability": True}  # 6 rows against 20
+    at_limit = refsvm.train(X[kept], y[kept], **keywords).calibration
+    folds = deal_folds(y[kept], FOLDS, 0)[y[kept] < 2]
+    del keywords["probability"]
+    pair = y < 2
+    f = refsvm.cross_validate(
+        X[pair], y[pair], [(folds != k, folds == k) for k in range(FOLDS)], **keywords
+    ).decisions
+    p = 1 / (1 + np.exp(-(at_limit.slope[0] * f + at_limit.intercept[0])))
+    residuals = p - np.where(y[pair] == 1, 21 / 22, 1 / 22)
+    assert_allclose([residuals.sum(), residuals @ f], 0, atol=1e-4)
 
 
 @pytest.mark.parametrize("classes", [2, 4])

@@ -10,6 +10,8 @@ pytestmark = pytest.mark.usefixtures("instruction_set")
 PROBLEMS = {
     "narrow": (("c_svc", "rbf"), {"rows": 2200, "width": 4}),
     "wide": (("epsilon_svr", "rbf"), {"rows": 1100, "width": 110}),
+    "stored": (("epsilon_svr", "rbf"), {"rows": 600, "width": 260}),
+    "stored and narrowed": (("one_class", "chi2"), {"rows": 8400, "width": 33}),
     "sparse": (("nu_svc", "poly", "sparse"), {"rows": 2200, "width": 400, "density": 0.02}),
     "linear": (("c_svc", "linear"), {"rows": 2200, "width": 6}),
     "pairs": (("c_svc", "chi2"), {"rows": 700, "width": 20, "classes": 5}),
@@ -21,8 +23,10 @@ PROBLEMS = {
 def test_threads_and_cache_change_no_bit(name):
     kind, shape = PROBLEMS[name]
     X, y, keywords = make_problem(*kind, **shape)
-    if name == "wide":
-        keywords |= {"gamma": 0.02, "epsilon": 0.7}
+    if name in ("wide", "stored"):
+        keywords |= {"gamma": 2.2 / shape["width"], "epsilon": 0.7}
+    if name == "stored and narrowed":
+        keywords |= {"gamma": 0.02, "nu": 0.01}
 
     def outcome(n_jobs, cache_size):
         model = refsvm.train(X, y, n_jobs=n_jobs, cache_size=cache_size, **keywords)
@@ -39,8 +43,9 @@ def test_threads_and_cache_change_no_bit(name):
     + [(kernel, "dense", 130, 1) for kernel in ("linear", "rbf")]
     + [(kernel, "sparse", 500, 0.02) for kernel in ("linear", "rbf", "chi2")],
 )
-def test_a_row_predicts_the_same_alone_as_in_a_batch(kernel, storage, width, density):
-    shape = {"rows": 75, "width": width, "density": density, "classes": 3}
+@pytest.mark.parametrize("classes", [2, 3])
+def test_a_row_predicts_the_same_alone_as_in_a_batch(kernel, storage, width, density, classes):
+    shape = {"rows": 75, "width": width, "density": density, "classes": classes}
     X, y, keywords = make_problem("c_svc", kernel, storage, **shape)
     model = refsvm.train(X, y, **keywords | {"gamma": 2 / (width * density)})
     batch = model.decision_function(X)

@@ -39,7 +39,7 @@ def test_impossible_ranges(range_):
         ({"nu": [0.3, 0.6], "C": [1, 10]}, {"svm_type": "nu_svr", "scale": "standard"}),
     ],
 )
-def test_each_cell_is_its_own_cross_validation(blobs, curve, axes, keywords, cv):
+def test_each_cell_is_its_own_cross_validation(blobs, curve, axes, keywords, cv, either_start):
     X, y = (a[:24] for a in (curve if "svr" in keywords.get("svm_type", "") else blobs(24, 3)))
     grid = refsvm.grid_search(X, y, axes, cv, tol=1e-7, **keywords)
     cells = [dict(zip(axes, values, strict=True)) for values in itertools.product(*axes.values())]
@@ -91,7 +91,7 @@ def test_an_unconverged_cell_does_not_win(dense):
     assert "%*" in str(grid)
 
 
-def test_wild_cells_converge_or_are_marked():
+def test_wild_cells_converge_or_are_marked(either_start):
     axes = {"gamma": [0.01, 4000, 1e100]}
     with pytest.warns(refsvm.ConvergenceWarning):
         grid = refsvm.grid_search(*load_iris(return_X_y=True), axes, kernel="poly", degree=7)

@@ -135,12 +135,12 @@ def test_cells_that_ran_out_of_time_are_done_again(search, tmp_path):
 
 
 def test_refits_for_probabilities_that_ran_out_of_time_count_too(blobs, monkeypatch, tmp_path):
-    def late(kernel, dual, parameters, settings, before):
-        solved = solve_dual(kernel, dual, parameters, settings, before)
-        return replace(solved, raw=replace(solved.raw, status=Status.TIME_LIMIT))
+    def late(*given):
+        cut_short = {"status": Status.TIME_LIMIT}
+        return [replace(each, raw=replace(each.raw, **cut_short)) for each in solve(*given)]
 
-    solve_dual = calibration.solve_dual
-    monkeypatch.setattr(calibration, "solve_dual", late)
+    solve = calibration.solve
+    monkeypatch.setattr(calibration, "solve", late)
     for keywords in ({}, {"max_iter": 1}):  # the second has another mark before that one
         with pytest.warns(refsvm.ConvergenceWarning, match="time limit"):
             folder = tmp_path / str(len(keywords))

@@ -67,7 +67,7 @@ SETTINGS = [
 
 @pytest.mark.parametrize("cv", [3, "loo"])
 @pytest.mark.parametrize("keywords", SETTINGS, ids=lambda keywords: ",".join(keywords))
-def test_decisions_are_those_of_separate_fits(blobs, curve, keywords, cv):
+def test_decisions_are_those_of_separate_fits(blobs, curve, keywords, cv, either_start):
     X, y = (each[:31] for each in (curve if "svr" in keywords.get("svm_type", "") else blobs()))
     y = 2 * y - 1
     result = refsvm.cross_validate(X, y, cv, tol=1e-9, **keywords)
@@ -78,7 +78,7 @@ def test_decisions_are_those_of_separate_fits(blobs, curve, keywords, cv):
 
 @pytest.mark.parametrize("cv", [4, "loo"])
 @pytest.mark.parametrize("keywords", [{}, {"probability": True}, {"label_order": "libsvm"}])
-def test_three_weighted_classes(blobs, cv, keywords):
+def test_three_weighted_classes(blobs, cv, keywords, either_start):
     X, y = blobs(30, 3)
     weights = np.arange(30) % 4.0
     result = refsvm.cross_validate(X, y, cv, sample_weight=weights, tol=1e-8, **keywords)

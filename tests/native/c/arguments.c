@@ -124,6 +124,20 @@ static void check_solving(const refsvm_kernel *kernel, Sample *sample) {
     REFUSED_WITH(solution.gradient, NULL, SOLVE);
     CHECK(SOLVE == REFSVM_OK);
 
+    refsvm_problem two[] = {problem, problem};
+    refsvm_solution answers[] = {make_solution(2), make_solution(2)};
+    refsvm_status statuses[2];
+    REFUSED(refsvm_solve_each(kernel, -1, two, &settings, NULL, answers, statuses));
+    REFUSED(refsvm_solve_each(kernel, 2, NULL, &settings, NULL, answers, statuses));
+    REFUSED(refsvm_solve_each(kernel, 2, two, &settings, NULL, NULL, statuses));
+    REFUSED(refsvm_solve_each(kernel, 2, two, &settings, NULL, answers, NULL));
+#define SOLVE_BOTH refsvm_solve_each(kernel, 2, two, &settings, NULL, answers, statuses)
+    REFUSED_WITH(two[1].lower, NULL, SOLVE_BOTH);
+    CHECK(SOLVE_BOTH == REFSVM_OK && statuses[1] == REFSVM_OK && answers[1].obj == solution.obj);
+    settings.max_iter = 0;
+    CHECK(SOLVE_BOTH == REFSVM_OK && statuses[0] == REFSVM_MAX_ITER);
+    settings.max_iter = -1;
+
     settings.tol = 0;
     CHECK(refsvm_solve(kernel, &sample->problem, &settings, NULL, &sample->solution) ==
           REFSVM_PRECISION);

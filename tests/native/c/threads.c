@@ -108,6 +108,14 @@ static void check_control(void) {
     CHECK(fit.status == REFSVM_TIME_LIMIT);
     check_feasible(&sample.problem, &fit.solution);
 
+    /* The first of several problems uses up the time of them all. */
+    refsvm_problem both[] = {sample.problem, sample.problem};
+    refsvm_solution answers[] = {make_solution(LONG.count), make_solution(LONG.count)};
+    refsvm_status statuses[2];
+    CHECK(refsvm_solve_each(kernel, 2, both, &fit.settings, &fit.run, answers, statuses) ==
+          REFSVM_TIME_LIMIT);
+    CHECK(statuses[1] == REFSVM_TIME_LIMIT && answers[1].iterations == 0);
+
     /* A warm start whose time ends while its gradient is computed. */
     sample.problem.start = fit.solution.beta;
     prepare(&fit, kernel, &sample, 3, 0);
