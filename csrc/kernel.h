@@ -87,6 +87,10 @@ static inline bool is_histogram(const refsvm_kernel *kernel) {
     return term == HARMONIC_MEAN || term == CHI2_DIFFERENCE || term == MINIMUM;
 }
 
+static inline bool has_distance(const refsvm_kernel *kernel) {
+    return kernel->formula.finish == EXP_OF_DISTANCE || kernel->formula.finish == MINUS_DISTANCE;
+}
+
 static inline bool sums_distance(const refsvm_kernel *kernel) {
     return kernel->formula.term == SQUARED_DIFFERENCE || kernel->formula.term == CHI2_DIFFERENCE;
 }

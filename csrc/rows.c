@@ -61,7 +61,8 @@ static void store_dense(const refsvm_kernel *kernel, const refsvm_rows *given, A
         }
         rows->dense = copy;
     }
-    for (int64_t i = 0; i < rows->count; i++)
+    bool is_needed = rows == &kernel->rows || (has_distance(kernel) && !sums_distance(kernel));
+    for (int64_t i = 0; is_needed && i < rows->count; i++)
         rows->own[i] = dense_own(kernel, rows->dense + i * width, width) + rows->unseen[i];
 }
 
@@ -111,8 +112,7 @@ void store_kernel_rows(refsvm_kernel *kernel, const refsvm_rows *given, Team *te
         if (is_sparse || formula.input == SUBSTRINGS) number_features(kernel, given, stored, team);
     }
     store(kernel, given, stored, team, &kernel->arena, &kernel->rows);
-    bool has_distance = formula.finish == EXP_OF_DISTANCE || formula.finish == MINUS_DISTANCE;
-    if (has_distance && team_status(team) == REFSVM_OK) choose_distance(kernel);
+    if (has_distance(kernel) && team_status(team) == REFSVM_OK) choose_distance(kernel);
 }
 
 void store_queries(const refsvm_kernel *kernel, const refsvm_rows *given, Team *team, Arena *arena,

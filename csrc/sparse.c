@@ -88,22 +88,22 @@ static int64_t read_vector(const refsvm_kernel *kernel, const refsvm_rows *given
             (Entry){given->starts ? given->columns[e] : (int32_t)(e - first), given->values[e]};
         nonzero += given->values[e] != 0;
     }
-    double own = 0;
-    for (int64_t e = 0; e < nonzero; e++) {
-        Entry entry = {feature_id(kernel, &spare[e].id), spare[e].value};
-        own += own_term(kernel, entry.value);
-        if (entry.id < 0) {
-            rows->unseen[i] += own_term(kernel, entry.value);
-            continue;
-        }
-        out[common] = spare[rare] = entry;
-        common += entry.id < kernel->depth;
-        rare += entry.id >= kernel->depth;
+    double own = 0, unseen = 0;
+    for (int64_t e = 0; e < nonzero; e++) { /* without branches, and never a whole Entry at once */
+        int32_t id = feature_id(kernel, &spare[e].id);
+        double value = spare[e].value, term = own_term(kernel, value);
+        own += term;
+        unseen += (double[]){0, term}[id < 0];
+        out[common].id = spare[rare].id = id;
+        out[common].value = spare[rare].value = value;
+        common += (id >= 0) & (id < kernel->depth);
+        rare += id >= kernel->depth;
     }
     for (int64_t e = 0; e < rare; e++) out[common + e] = spare[e];
     /* Without a vocabulary, each kind of id ascends with the column. */
     if (kernel->vocabulary.words) qsort(out, (size_t)(common + rare), sizeof *out, by_id);
     rows->own[i] = own;
+    rows->unseen[i] = unseen;
     return common + rare;
 }
 

@@ -86,7 +86,6 @@ TARGET static void finish_rows(const refsvm_kernel *kernel, double *const *rows,
 }
 
 TARGET static void finish_diagonal(const refsvm_kernel *kernel, double *sums, int64_t count) {
-    if (kernel->formula.finish == EXP_OF_DISTANCE || kernel->formula.finish == MINUS_DISTANCE)
-        memset(sums, 0, sizeof *sums * (size_t)count);
+    if (has_distance(kernel)) memset(sums, 0, sizeof *sums * (size_t)count);
     finish_rows(kernel, &sums, 1, NULL, sums, count);
 }
