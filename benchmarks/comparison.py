@@ -14,6 +14,7 @@ from benchmarks.workloads import TOL
 
 PATIENCE = 1.25  # a peer is stopped at this multiple of the fastest peer's time,
 LEAST_LIMIT = 3.0  # but never in fewer seconds than this
+THREAD_REPEATS = 10  # times as long, since a speed-up lies within a few percent of its target
 LEAST_ROWS = 300
 MOST_CHECKED_ENTRIES = 1.5e9
 CHECK_ROUNDING = 1e-8  # the check sums in another order than the solver
@@ -53,7 +54,7 @@ def compare(workload, options):
 
 def _run_libraries(workload, options, folder):
     def run(library, threads=options.threads, limits=None, cells=None):
-        repeat = options.repeat_seconds
+        repeat = options.repeat_seconds * (THREAD_REPEATS if workload.group == "threads" else 1)
         return run_job(Job(workload.name, library, threads, folder, repeat, limits or {}, cells))
 
     if workload.group == "threads":

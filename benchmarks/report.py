@@ -9,7 +9,12 @@ from benchmarks.comparison import ONE_THREAD, TWO_THREADS
 from benchmarks.ratios import counts, fastest_peer, format_time, ratio, serial_share
 
 PEERS = ("LIBSVM", "scikit-learn", "oneDAL")
-FIT_GROUPS = {"main": "Main workloads", "extra": "Further workloads", "held-back": "Held-back data"}
+FIT_GROUPS = {
+    "main": "Main workloads",
+    "extra": "Further workloads",
+    "weakest": "Weakest workloads",
+    "held-back": "Held-back data",
+}
 LEGEND = (
     "Times are medians. A ratio is the fastest peer's time over refsvm's. A peer marked > was "
     "stopped at that time, being behind another, and one marked - was not run. A violation "

@@ -101,6 +101,21 @@ EXTRA = [
          kernel=Subsequence(3, 0.5), C=1),
     _fit("extra/sparse-linear-reuters", data.reuters, kernel="linear", C=1),
     _fit("extra/100-classes", data.hundred_classes, ONEDAL_LAST, C=1, gamma=0.025),
+    _fit("extra/digits", data.digits, C=10, gamma=0.25),
+    _fit("extra/svmguide1", data.svmguide1, C=2, gamma=2),
+    _fit("extra/pullover-or-coat", data.pullover_or_coat, C=10, gamma=0.1),
+]  # fmt: skip
+
+# The worst cases that a search through synthetic data found.
+_WIDE = partial(data.wide_noise, rows=3_000, features=1_000)
+WEAKEST = [
+    _fit("weakest/wide", _WIDE, C=1, gamma=0.001),
+    _fit("weakest/wide-float32", _float32(_WIDE), C=1, gamma=0.001),
+    _fit("weakest/wide-and-long", partial(data.wide_noise, rows=20_000, features=400),
+         C=1, gamma=0.0025),
+    _fit("weakest/tiny-classes", data.tiny_classes, ONEDAL_LAST, C=1, gamma=0.025),
+    _fit("weakest/tiny-classes-probability", data.tiny_classes, ONEDAL_LAST,
+         C=1, gamma=0.025, probability=True),
 ]  # fmt: skip
 
 SELECTION = [
@@ -141,13 +156,13 @@ THREADS.append(replace(GROWTH[-1], name="threads/300,000-rows"))
 
 # Never profile or tune on these: they show whether the speed carries over to other data.
 HELD_BACK = [
-    _fit("held-back/digits", data.digits, C=10, gamma=0.25),
-    _fit("held-back/svmguide1", data.svmguide1, C=2, gamma=2),
-    _fit("held-back/pullover-or-coat", data.pullover_or_coat, C=10, gamma=0.1),
+    _fit("held-back/vehicle", data.vehicle, C=100, gamma=0.25),
+    _fit("held-back/doctor-visits", data.doctor_visits, svm_type="epsilon_svr", C=1, gamma=0.1),
+    _fit("held-back/mnist", data.mnist, C=10, gamma=0.02),
 ]
 
 WORKLOADS = {
     workload.name: workload
-    for group in (MAIN, EXTRA, SELECTION, ONE_ROW, COMMANDS, THREADS, GROWTH, HELD_BACK)
+    for group in (MAIN, EXTRA, WEAKEST, SELECTION, ONE_ROW, COMMANDS, THREADS, GROWTH, HELD_BACK)
     for workload in group
 }

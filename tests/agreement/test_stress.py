@@ -93,11 +93,11 @@ def enlarged(number):
     if keywords["kernel"] not in ("linear", "poly", "rbf", "sigmoid"):
         return None
     random, X = np.random.default_rng(number), X.toarray() if isinstance(X, csr_array) else X
-    is_wide = number % 2  # then entries are dear, blocks are small and rows are stored
-    count = (700 if is_wide else 2400) // (2 if keywords["svm_type"].endswith("svr") else 1)
+    width = (0, 110, 260)[number % 3]  # blocks come row by row, in tiles, or from stored rows
+    count = (700 if width == 260 else 2400) // (2 if keywords["svm_type"].endswith("svr") else 1)
     rows = random.integers(len(X), size=count)
     X = X[rows] * (1 + random.choice([0, 1e-6, 0.3]) * random.random((count, X.shape[1])))
-    X = np.tile(X, 110 // X.shape[1] + 1) if is_wide else X
+    X = np.tile(X, width // X.shape[1] + 1)
     return X, y[rows], np.where(weights > 0, weights, 1)[rows], keywords | {"max_iter": 20_000}
 
 
