@@ -127,7 +127,7 @@ static refsvm_status converge(Solver *solver, Subset *all, const double *linear,
         compute_gradient(solver, all, linear);
         subset_scan(solver, all, -1);
         if (all->violation + rounding <= tol) return REFSVM_OK;
-        if (all->violation <= rounding / 4) break;
+        if (all->violation <= rounding / 4 && solver->iterations >= HOPEFUL_STEPS) break;
     }
     return REFSVM_PRECISION;
 }

@@ -6,6 +6,8 @@
 
 #include "engine.h"
 
+enum { HOPEFUL_STEPS = 128 }; /* rounding is only bounded, so the first steps ignore it */
+
 /* Moves of beta, summed by row. */
 typedef struct {
     int64_t count;

@@ -4,8 +4,6 @@
 
 #include "solver.h"
 
-enum { HOPEFUL_STEPS = 128 };
-
 Subset *subset_create(Solver *solver, int64_t capacity) {
     Arena *arena = &solver->engine.arena;
     int64_t padded = round_up(capacity + 1, WIDEST_PANEL);
@@ -114,8 +112,8 @@ double subset_rounding(Solver *solver, const Subset *subset) {
     return least + worst;
 }
 
-/* The violation at which to stop: the target, or the noise if that is larger. The noise is only a
- * bound, so the first steps ignore it. Later, more and more counts as noise, which ends a stall. */
+/* The violation at which to stop: the target, or the noise if that is larger. With time, more and
+ * more counts as noise, which ends a stall. */
 double subset_goal(Solver *solver, Subset *subset, double target) {
     double impatience = 1 + (double)solver->iterations / (1000 + 50 * (double)solver->variables);
     double noise = subset_rounding(solver, subset) / 8 * impatience;
