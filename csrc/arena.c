@@ -14,8 +14,8 @@ void *arena_take(Arena *arena, int64_t count, size_t size) {
         arena->failed = true;
         return NULL;
     }
-#ifdef MADV_HUGEPAGE /* filling small pages with kernel rows takes longer than computing the rows  \
-                      */
+#ifdef MADV_HUGEPAGE
+    /* Filling small pages with kernel rows takes longer than computing the rows. */
     size_t bytes = (size_t)count * size, skipped = HUGE_PAGE - (uintptr_t)link % HUGE_PAGE;
     if (bytes >= 2 * HUGE_PAGE) madvise((char *)link + skipped, bytes - skipped, MADV_HUGEPAGE);
 #endif

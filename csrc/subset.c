@@ -30,8 +30,7 @@ Subset *subset_create(Solver *solver, int64_t capacity) {
 }
 
 void subset_update_masks(Subset *subset, int64_t v) {
-    static const double BARRED[] = {INFINITY,
-                                    0}; /* a look-up, since a branch would be a coin toss */
+    static const double BARRED[] = {INFINITY, 0}; /* a branch would be a coin toss */
     subset->rise[subset->group[v]][v] = -BARRED[subset->beta[v] < subset->upper[v]];
     subset->fall[subset->group[v]][v] = BARRED[subset->beta[v] > subset->lower[v]];
 }

@@ -11,8 +11,8 @@
 typedef void Task(void *context, int64_t index, int worker);
 
 enum { MOST_OPEN_JOBS = 16 };
-#define APART                                                                                      \
-    _Alignas(128) /* what one thread writes should share no cache line with what others poll */
+/* What one thread writes should share no cache line with what others poll. */
+#define APART _Alignas(128)
 
 typedef struct {
     APART Task *task;

@@ -1,6 +1,6 @@
 """Step 4 of training: join the binary solutions into one machine over shared support vectors."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -10,8 +10,6 @@ from refsvm.records.fitted import BinarySolution, Machine
 from refsvm.records.problem import Kernel
 from refsvm.records.rows import SparseRows, take_rows
 from refsvm.records.settings import Settings
-
-CHUNK_VALUES = 2**21  # about so many values that derive from new rows are held at once
 
 
 def assemble(prepared: Prepared, solutions: Sequence[BinarySolution]) -> Machine:
@@ -43,20 +41,9 @@ def join_solutions(solutions: Sequence[BinarySolution]) -> tuple[Integers, Spars
     return support, coef, rho
 
 
-def decisions_in_chunks(
+def decisions_at(
     kernel: Kernel, rows: Integers, solutions: Sequence[BinarySolution], settings: Settings
-) -> Iterator[tuple[slice, Floats]]:
-    """For rows that the training kernel holds: a slice of them, and its rows x machines values."""
-    support, coef, rho = join_solutions(solutions)
-    step = max(32, CHUNK_VALUES // len(solutions))
-    for first in range(0, len(rows), step):
-        chunk = slice(first, first + step)
-        yield chunk, kernel.product_at(rows[chunk], support, coef, settings) - rho
-
-
-def decisions_of(
-    kernel: Kernel, rows: Integers, solution: BinarySolution, settings: Settings
 ) -> Floats:
-    """The same for one machine, in one piece."""
-    chunks = decisions_in_chunks(kernel, rows, [solution], settings)
-    return np.concatenate([f[:, 0] for _, f in chunks])
+    """Decision values, rows x machines, for rows that the training kernel holds."""
+    support, coef, rho = join_solutions(solutions)
+    return kernel.product_at(rows, support, coef, settings) - rho

@@ -5,35 +5,46 @@ from dataclasses import replace
 
 import numpy as np
 
-from refsvm.core.assembly import decisions_in_chunks, decisions_of
-from refsvm.core.formulations import formulate
+from refsvm.core.assembly import decisions_at
+from refsvm.core.formulations import restrict
 from refsvm.core.parallel import run_tasks
 from refsvm.core.platt import fit_sigmoids
 from refsvm.core.preparation import Prepared
-from refsvm.core.solving import BATCH_VARIABLES, Solved, solve
+from refsvm.core.solving import BATCH_VARIABLES, Solved, in_parts, solve
 from refsvm.records.arrays import Floats, Integers, Mask
 from refsvm.records.errors import UnsolvableError
-from refsvm.records.fitted import Calibration, DensityMarks, LaplaceNoise
+from refsvm.records.fitted import Calibration, DensityMarks, LaplaceNoise, Sigmoids
 from refsvm.records.problem import Kernel, Status
 from refsvm.records.settings import Settings
 
 FOLDS = 5
+GROUP_VARIABLES = 8_000  # small class pairs are calibrated together, up to so many in all
 
 
 def calibrate(
     kernel: Kernel, prepared: Prepared, solved: Sequence[Solved], settings: Settings
 ) -> tuple[Calibration, list[Status]]:
     """The calibration, and how each of the refits behind it ended."""
-    rows = np.concatenate([each.dual.rows for each in solved])  # machine after machine
-    weights = prepared.weights[rows]
-    if prepared.parameters.svm_type == "one_class":
-        return _density_marks(decisions_of(kernel, rows, solved[0].solution, settings), weights), []
-    counts = np.array([len(each.dual.rows) for each in solved])
-    values, statuses = _held_out_decisions(kernel, prepared, solved, rows, counts, settings)
-    if prepared.parameters.is_regressor:
-        return _laplace_noise(prepared.y[rows] - values, weights), statuses
-    is_larger = np.concatenate([each.dual.problem.upper for each in solved]) > 0
-    return fit_sigmoids(values, is_larger, weights, counts), statuses
+    parameters, weights, rows = prepared.parameters, prepared.weights, solved[0].dual.rows
+    if parameters.svm_type == "one_class":
+        values = decisions_at(kernel, rows, [solved[0].solution], settings)[:, 0]
+        return _density_marks(values, weights[rows]), []
+    held_out = _HeldOut(kernel, prepared)
+    if parameters.is_regressor:
+        values, statuses = held_out.decisions(solved, settings)
+        return _laplace_noise(prepared.y[rows] - values, weights[rows]), statuses
+
+    def fit_group(group: Sequence[Solved], share: Settings) -> tuple[Floats, list[Status]]:
+        values, statuses = held_out.decisions(group, share)
+        problems = [each.dual.problem for each in group]
+        is_larger = np.concatenate([problem.upper for problem in problems]) > 0
+        row_weights = weights[np.concatenate([problem.rows for problem in problems])]
+        counts = np.array([len(problem.rows) for problem in problems])
+        return fit_sigmoids(values, is_larger, row_weights, counts), statuses
+
+    groups = [solved[part] for part in in_parts([each.dual for each in solved], GROUP_VARIABLES)]
+    sigmoids, by_group = zip(*run_tasks(fit_group, groups, settings), strict=True)
+    return Sigmoids(*np.hstack(sigmoids)), [status for group in by_group for status in group]
 
 
 def deal_folds(codes: Integers, count: int, seed: int) -> Integers:
@@ -44,52 +55,48 @@ def deal_folds(codes: Integers, count: int, seed: int) -> Integers:
     return folds
 
 
-def _held_out_decisions(
-    kernel: Kernel,
-    prepared: Prepared,
-    solved: Sequence[Solved],
-    rows: Integers,
-    counts: Integers,
-    settings: Settings,
-) -> tuple[Floats, list[Status]]:
-    """Each machine's value at each of its rows, from a fit that did not see that row."""
-    used = np.flatnonzero(prepared.weights)
-    codes = prepared.codes[used]
-    folds = deal_folds(codes, FOLDS, prepared.parameters.seed)
-    has_company = np.bincount(codes)[codes] > 1  # a class's only row cannot be held out
-    machines = np.repeat(np.arange(len(solved)), counts)
-    places = np.argsort(rows, kind="stable").reshape(len(used), -1)  # of each used row, in `rows`
-    values = np.empty(len(rows))
+class _HeldOut:
+    """Decision values from fits that did not see the row."""
 
-    def hold_out(fold: int, share: Settings) -> list[Status]:
-        held = np.flatnonzero(folds == fold)
-        weights = prepared.weights.copy()
-        weights[used[held[has_company[held]]]] = 0
-        fits = _refit(kernel, replace(prepared, weights=weights), solved, range(len(solved)), share)
-        solutions = [each.solution for each in fits]
-        for chunk, f in decisions_in_chunks(kernel, used[held], solutions, share):
-            wanted = places[held[chunk]]
-            values[wanted] = f[np.arange(len(f))[:, None], machines[wanted]]
-        return [each.raw.status for each in fits]
+    def __init__(self, kernel: Kernel, prepared: Prepared) -> None:
+        self.kernel, self.prepared = kernel, prepared
+        used = np.flatnonzero(prepared.weights)
+        codes = prepared.codes[used]
+        self.folds = np.full(len(prepared.weights), -1)
+        self.folds[used] = deal_folds(codes, FOLDS, prepared.parameters.seed)
+        self.is_alone = np.zeros(len(self.folds), dtype=bool)  # a class's only row must stay in
+        self.is_alone[used] = np.bincount(codes)[codes] == 1
 
-    if FOLDS * len(rows) < BATCH_VARIABLES:
-        settings = replace(settings, threads=1)
-    by_fold = run_tasks(hold_out, range(min(FOLDS, len(used))), settings)
-    return values, [status for statuses in by_fold for status in statuses]
+    def decisions(
+        self, solved: Sequence[Solved], settings: Settings
+    ) -> tuple[Floats, list[Status]]:
+        """Each machine's value at each of its rows, machine after machine."""
+        rows = np.concatenate([each.dual.rows for each in solved])
+        machines = np.arange(len(solved)).repeat([len(each.dual.rows) for each in solved])
+        values, folds = np.empty(len(rows)), self.folds[rows]
 
+        def hold_out(fold: int, share: Settings) -> list[Status]:
+            fits = self._refit(solved, (self.folds != fold) | self.is_alone, share)
+            places = np.flatnonzero(folds == fold)
+            held = np.flatnonzero(np.bincount(rows[places]))
+            f = decisions_at(self.kernel, held, [each.solution for each in fits], share)
+            values[places] = f[held.searchsorted(rows[places]), machines[places]]
+            return [each.raw.status for each in fits]
 
-def _refit(
-    kernel: Kernel, fold: Prepared, solved: Sequence[Solved], pairs: range, settings: Settings
-) -> Sequence[Solved]:
-    """A machine whose nu is at a limit that the fold's rows do not reach stays as it is."""
-    wholes = solved[pairs.start : pairs.stop]
-    try:
-        return solve(kernel, formulate(fold, pairs), fold.parameters, settings, wholes)
-    except UnsolvableError:
-        if len(pairs) == 1:
-            return wholes
-    halves = pairs[: len(pairs) // 2], pairs[len(pairs) // 2 :]
-    return [fit for half in halves for fit in _refit(kernel, fold, solved, half, settings)]
+        if FOLDS * len(rows) < BATCH_VARIABLES:
+            settings = replace(settings, threads=1)
+        by_fold = run_tasks(hold_out, np.flatnonzero(np.bincount(folds)).tolist(), settings)
+        return values, [status for statuses in by_fold for status in statuses]
+
+    def _refit(self, solved: Sequence[Solved], kept: Mask, settings: Settings) -> Sequence[Solved]:
+        """A machine whose nu is at a limit that the kept rows do not reach stays as it is."""
+        try:
+            duals = [restrict(each.dual, kept, self.prepared) for each in solved]
+            return solve(self.kernel, duals, self.prepared.parameters, settings, solved)
+        except UnsolvableError:
+            if len(solved) == 1:
+                return solved
+        return [self._refit([each], kept, settings)[0] for each in solved]
 
 
 def _laplace_noise(residuals: Floats, weights: Floats) -> LaplaceNoise:

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from refsvm.core.preparation import Prepared
-from refsvm.records.arrays import EPSILON, Floats, Integers
+from refsvm.records.arrays import EPSILON, Floats, Integers, Mask
 from refsvm.records.errors import UnsolvableError
 from refsvm.records.fitted import class_pairs
 from refsvm.records.parameters import Parameters
@@ -90,9 +90,9 @@ def formulate(prepared: Prepared, pairs: Sequence[int] | None = None) -> list[Du
         return [Dual(state(rows, prepared.y[used], weights[used], parameters), rows)]
     labels, used_codes = [repr(label) for label in prepared.classes.tolist()], codes[used]
     members = [used[used_codes == code] for code in range(len(labels))]
-    every_pair = list(zip(*(a.tolist() for a in class_pairs(prepared.classes)), strict=True))
+    wanted = [(a if pairs is None else a[pairs]).tolist() for a in class_pairs(prepared.classes)]
     duals, y_of_class = [], np.empty(len(labels))
-    for first, second, sign in every_pair if pairs is None else (every_pair[p] for p in pairs):
+    for first, second, sign in zip(*wanted, strict=True):
         places = np.concatenate((members[first], members[second]))
         places.sort(kind="stable")
         y_of_class[first], y_of_class[second] = sign, -sign
@@ -103,6 +103,19 @@ def formulate(prepared: Prepared, pairs: Sequence[int] | None = None) -> list[Du
         except UnsolvableError as error:
             raise UnsolvableError(f"{error}{name}") from None
     return duals
+
+
+def restrict(dual: Dual, kept: Mask, prepared: Prepared) -> Dual:
+    """The same dual without the training rows that are not `kept`."""
+    parameters, problem, is_kept = prepared.parameters, dual.problem, kept.take(dual.rows)
+    rows = dual.rows[is_kept]
+    y = (
+        np.sign(problem.lower + problem.upper)[is_kept]
+        if parameters.is_classifier
+        else prepared.y[rows]
+    )
+    state = FORMULATIONS[parameters.svm_type]
+    return Dual(state(rows, y, prepared.weights.take(rows), parameters), rows, dual.name)
 
 
 def fill(amount: float, room: Floats) -> Floats:

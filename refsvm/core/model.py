@@ -8,7 +8,6 @@ from typing import Any
 
 import numpy as np
 
-from refsvm.core.assembly import CHUNK_VALUES
 from refsvm.core.dataset import check_weights, check_y
 from refsvm.core.features import check_kernel_domain, check_queries
 from refsvm.core.hyperplanes import margins, weight_vectors
@@ -29,7 +28,9 @@ from refsvm.records.problem import Kernel
 from refsvm.records.rows import Rows, SparseRows, take_rows
 from refsvm.records.settings import Settings
 
-CHUNK_ROWS = 2**16  # prediction holds at most so many at once
+# Prediction holds at most so many rows at once, and about so many values derived from them.
+CHUNK_ROWS = 2**16
+CHUNK_VALUES = 2**21
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -4,14 +4,13 @@ import numpy as np
 
 from refsvm.core.probability import logistic
 from refsvm.records.arrays import Floats, Integers, Mask
-from refsvm.records.fitted import Sigmoids
 
 LEAST_SLOPE = 1e-6  # the probability must rise with f, however the folds fell
 RIDGE = 1e-14
 
 
-def fit_sigmoids(values: Floats, is_larger: Mask, weights: Floats, counts: Integers) -> Sigmoids:
-    """The arrays hold `counts[0]` rows of the first machine, then the second's, and so on."""
+def fit_sigmoids(values: Floats, is_larger: Mask, weights: Floats, counts: Integers) -> Floats:
+    """The slopes and the intercepts. The arrays hold so many rows of each machine in turn."""
     starts = counts.cumsum() - counts
 
     def total(terms: Floats) -> Floats:
@@ -54,4 +53,4 @@ def fit_sigmoids(values: Floats, is_larger: Mask, weights: Floats, counts: Integ
         theta, current = theta - step, lowered
     is_flat = theta[0] < LEAST_SLOPE
     slope = np.where(is_flat, LEAST_SLOPE, theta[0]) / size
-    return Sigmoids(slope, np.where(is_flat, flat[1], theta[1]))
+    return np.array([slope, np.where(is_flat, flat[1], theta[1])])

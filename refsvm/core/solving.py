@@ -46,7 +46,7 @@ def solve(
 
     def start(index: int, share: Settings) -> Problem:
         problem = duals[index].problem
-        if previous is None or len(problem.rows) <= COLD_VARIABLES:
+        if previous is None or not starts_warm(duals[index]):
             return problem
         return warm_start(kernel, problem, previous[index].dual.problem, previous[index].raw, share)
 
@@ -63,10 +63,23 @@ def solve(
             for index, problem, solution in zip(batch, problems, solutions, strict=True)
         ]
 
-    variables = sum(len(dual.rows) for dual in duals)
-    size = max(1, BATCH_VARIABLES * len(duals) // variables)
-    batches = [range(first, min(first + size, len(duals))) for first in range(0, len(duals), size)]
+    batches = [range(len(duals))[part] for part in in_parts(duals, BATCH_VARIABLES)]
     return [each for batch in run_tasks(solve_batch, batches, settings) for each in batch]
+
+
+def in_parts(duals: Sequence[Dual], variables: int) -> list[slice]:
+    """Runs of duals with up to so many variables in all, or else of one dual."""
+    parts, first, total = [], 0, 0
+    for index, dual in enumerate(duals):
+        total += len(dual.rows)
+        if total > variables and index > first:
+            parts.append(slice(first, index))
+            first, total = index, len(dual.rows)
+    return [*parts, slice(first, len(duals))]
+
+
+def starts_warm(dual: Dual) -> bool:
+    return len(dual.problem.rows) > COLD_VARIABLES
 
 
 def tolerance(dual: Dual, parameters: Parameters) -> float:

@@ -28,9 +28,8 @@ class SparseRows:
         cls, rows: Integers, columns: Integers, values: Floats, shape: tuple[int, int]
     ) -> "SparseRows":
         """Gather entries into rows. The entries of one row must come in ascending columns."""
-        order = np.argsort(
-            rows.astype(np.min_scalar_type(shape[0])), kind="stable"
-        )  # radix if small
+        narrow = rows.astype(np.min_scalar_type(shape[0]))  # NumPy sorts 16 bits by radix
+        order = np.argsort(narrow, kind="stable")
         starts = starts_from_lengths(np.bincount(rows, minlength=shape[0]))
         return cls(values[order], columns[order].astype(np.int32), starts, shape[1])
 

@@ -6,9 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from refsvm.core.assembly import decisions_in_chunks, decisions_of
+from refsvm.core.assembly import decisions_at
 from refsvm.core.calibration import calibrate
 from refsvm.core.dataset import Dataset
+from refsvm.core.model import CHUNK_VALUES
 from refsvm.core.prediction import predictions
 from refsvm.core.preparation import Prepared
 from refsvm.core.solving import Solved
@@ -50,10 +51,10 @@ class Recorder:
         for status in statuses:
             if status is not Status.CONVERGED:
                 outcome.mark(cell, f"not converged: {status.value}", usable=True)
-        for part, decisions in decisions_in_chunks(
-            fit.kernel, self.rows[columns], solutions, settings
-        ):
-            chunk = columns[part]
+        step = max(32, CHUNK_VALUES // len(solutions))
+        for first in range(0, len(columns), step):
+            chunk = columns[first : first + step]
+            decisions = decisions_at(fit.kernel, self.rows[chunk], solutions, settings)
             if not np.isfinite(decisions).all():
                 raise KernelOverflowError
             predicted = predictions(
@@ -94,7 +95,7 @@ class Recorder:
             negative, positive = (truth == label for label in np.sort(classes[[first, second]]))
             if negative.any() and positive.any():
                 pair = negative | positive
-                values = decisions_of(fit.kernel, rows[pair], each.solution, settings)
+                values = decisions_at(fit.kernel, rows[pair], [each.solution], settings)[:, 0]
                 areas.append(roc_auc(positive[pair], values, dataset.weights[rows[pair]]))
         return float(np.mean(areas)) if areas else np.nan
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from refsvm.core.preparation import Prepared, prepare
-from refsvm.core.solving import Solved
+from refsvm.core.solving import Solved, starts_warm
 from refsvm.records.arrays import Integers, Mask
 from refsvm.records.errors import UnsolvableError
 from refsvm.records.problem import Kernel
@@ -108,7 +108,9 @@ def _refit(blank: Fit, whole: Fit, pairs: Sequence[int], settings: Settings) -> 
 
 
 def _on_kernel(kernel: Kernel, solved: Solved, settings: Settings) -> Solved:
-    """The same variables with the gradient that another kernel gives them."""
+    """The same variables with the gradient that another kernel gives them, if it will be read."""
+    if not starts_warm(solved.dual):
+        return solved
     problem, beta = solved.dual.problem, solved.raw.beta
     support = np.flatnonzero(beta)
     coef = SparseRows.from_dense(beta[support, None])

@@ -10,7 +10,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 import refsvm
 from refsvm.core import progress
-from refsvm.core.assembly import decisions_of
+from refsvm.core.assembly import decisions_at
 from refsvm.core.dataset import check_dataset
 from refsvm.core.formulations import fill, formulate
 from refsvm.core.parallel import count_threads, run_tasks
@@ -62,8 +62,7 @@ def test_a_warm_start_is_feasible_and_ends_where_a_cold_one_does(
     )
     assert all(solution.converged for solution in warm)
     assert_allclose(*([s.obj for s in solutions] for solutions in (warm, cold)), rtol=1e-7)
-    for pair in zip(warm, cold, strict=True):
-        assert_allclose(*(decisions_of(kernel, every, s, settings) for s in pair), atol=1e-6)
+    assert_allclose(*(decisions_at(kernel, every, s, settings) for s in (warm, cold)), atol=1e-6)
 
 
 def test_pouring_leaves_no_variable_just_off_its_bound():
