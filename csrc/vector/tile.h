@@ -49,23 +49,25 @@ INLINE void sparse_tile(Term term, const Entry *entry, const Entry *end, const d
     UNROLLED (v, vectors) store(out + v * LANES, sum[v]);
 }
 
-/* The sources take turns on each pair of panels, while it is in the first cache. */
+/* The sources take turns on a stretch of the pack, while it is in the first cache. */
 INLINE void common_sums(Term term, const Rows *rows, const Pack *pack, const int32_t *sources,
                         int count, double *const *out) {
-    int64_t depth = pack->depth, padded = pack->padded;
-    for (int64_t t = 0; t < padded;) {
-        const double *panels = pack_lane(pack, PANEL, t);
-        int64_t step = padded - t >= 2 * PANEL ? 2 * PANEL : padded - t >= PANEL ? PANEL : LANES;
+    enum { STRETCH = 128 };
+    int64_t depth = pack->depth;
+    for (int64_t begin = 0; begin < pack->padded; begin += STRETCH)
         for (int s = 0; s < count; s++) {
             const Entry *first = rows->entries + rows->starts[sources[s]];
-            const Entry *end = rows->entries + rows->rare_starts[sources[s]];
-            if (step > PANEL)
-                sparse_tile(term, first, end, panels, 2 * TILE_VECTORS, depth, out[s] + t);
-            else if (step == LANES) sparse_tile(term, first, end, panels, 1, depth, out[s] + t);
-            else sparse_tile(term, first, end, panels, TILE_VECTORS, depth, out[s] + t);
+            const Entry *last = rows->entries + rows->rare_starts[sources[s]];
+            int64_t t = begin, end = MIN(begin + STRETCH, pack->padded);
+            for (; t + 2 * PANEL <= end; t += 2 * PANEL)
+                sparse_tile(term, first, last, pack->panels + t * depth, 2 * TILE_VECTORS, depth,
+                            out[s] + t);
+            for (; t + PANEL <= end; t += PANEL)
+                sparse_tile(term, first, last, pack->panels + t * depth, TILE_VECTORS, depth,
+                            out[s] + t);
+            for (; t < end; t += LANES)
+                sparse_tile(term, first, last, pack_lane(pack, PANEL, t), 1, depth, out[s] + t);
         }
-        t += step;
-    }
 }
 
 INLINE void add_rare(Term term, const Rows *rows, const Pack *pack, int64_t source, double *out) {
