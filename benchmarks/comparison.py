@@ -3,6 +3,7 @@
 import pickle
 from dataclasses import dataclass
 from pathlib import Path
+from statistics import median
 from tempfile import TemporaryDirectory
 
 import numpy as np
@@ -14,7 +15,7 @@ from benchmarks.workloads import TOL
 
 PATIENCE = 1.25  # a peer is stopped at this multiple of the fastest peer's time,
 LEAST_LIMIT = 3.0  # but never in fewer seconds than this
-THREAD_REPEATS = 10  # times as long, since a speed-up lies within a few percent of its target
+TURNS = 7  # one thread and two take turns, so that a slow spell of the machine meets both
 LEAST_ROWS = 300
 MOST_CHECKED_ENTRIES = 1.5e9
 CHECK_ROUNDING = 1e-8  # the check sums in another order than the solver
@@ -54,11 +55,15 @@ def compare(workload, options):
 
 def _run_libraries(workload, options, folder):
     def run(library, threads=options.threads, limits=None, cells=None):
-        repeat = options.repeat_seconds * (THREAD_REPEATS if workload.group == "threads" else 1)
+        repeat = options.repeat_seconds
         return run_job(Job(workload.name, library, threads, folder, repeat, limits or {}, cells))
 
     if workload.group == "threads":
-        return {TWO_THREADS: run("refsvm", 2), ONE_THREAD: run("refsvm", 1)}
+        turns = [
+            (run("refsvm", 2), run("refsvm", 1)) for _ in range(TURNS if options.share == 1 else 1)
+        ]
+        two, one = map(_median_of, zip(*turns, strict=True))
+        return {TWO_THREADS: two, ONE_THREAD: one}
     ours = run("refsvm")
     cells = ours.pop("cells", None)
     peers, limits = {}, {}
@@ -70,6 +75,17 @@ def _run_libraries(workload, options, folder):
             for phase, seconds in peers[peer]["seconds"].items():
                 limits[phase] = min(limits.get(phase, np.inf), max(PATIENCE * seconds, LEAST_LIMIT))
     return {"refsvm": ours, **peers}
+
+
+def _median_of(results):
+    """The first result with the median times of them all, or else one that failed."""
+    for result in results:
+        if "error" in result:
+            return result
+    seconds = {
+        phase: median(r["seconds"][phase] for r in results) for phase in results[0]["seconds"]
+    }
+    return results[0] | {"seconds": seconds}
 
 
 def _check(library, result, split, workload, options):

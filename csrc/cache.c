@@ -17,7 +17,7 @@ void cache_cover(Solver *solver, const Subset *subset) {
     Engine *engine = &solver->engine;
     const refsvm_kernel *kernel = engine->kernel;
     Cache *cache = &solver->cache;
-    if (cache->columns.rows || !is_dear(kernel) || is_linear(kernel) || engine->table) return;
+    if (cache->columns.rows || !solver->stores_rows || is_linear(kernel) || engine->table) return;
     int32_t *rows = arena_take(&cache->arena, subset->count, sizeof *rows);
     engine->stored_column = arena_take(&cache->arena, kernel->rows.count, sizeof(int32_t));
     engine->stored_row = arena_take_zeros(&cache->arena, kernel->rows.count, sizeof(double *));

@@ -16,12 +16,19 @@ typedef struct {
 
 static const Sizes CHEAP_ENTRIES = {2048, 512, 192, 640, 440, 1280};
 static const Sizes TILED_ENTRIES = {2048, 512, 256, 1000, 600, 1280};
-static const Sizes DEAR_ENTRIES = {512, 512, 256, 1000, 600, 8000}; /* rows are stored instead */
+static const Sizes STORED_ENTRIES = {512, 512, 256, 1000, 600, 8000};
 static const double KEPT_SHARE = 0.3; /* of the bounded variables, in narrowing */
 
-static const Sizes *sizes(const Solver *solver) {
+/* The fewer the rows, the more often each is read and the less fresh memory they take. */
+static bool should_store_rows(const Solver *solver) {
     const refsvm_kernel *kernel = solver->engine.kernel;
-    return is_dear(kernel) ? &DEAR_ENTRIES : needs_tiles(kernel) ? &TILED_ENTRIES : &CHEAP_ENTRIES;
+    return is_dear(kernel) || (needs_tiles(kernel) && solver->variables > TILED_ENTRIES.whole &&
+                               (double)solver->rows <= 32 * kernel->cost);
+}
+
+static const Sizes *sizes(const Solver *solver) {
+    if (solver->stores_rows) return &STORED_ENTRIES;
+    return needs_tiles(solver->engine.kernel) ? &TILED_ENTRIES : &CHEAP_ENTRIES;
 }
 
 static bool can_go_on(Solver *solver) {
@@ -81,7 +88,7 @@ static void run_round(Round round) {
     accept_inner(round.subset);
     if (!round.is_block) cache_drop(solver);
     /* Stored rows and the linear kernel's weights serve one product at a time. */
-    if (is_dear(solver->engine.kernel) || is_linear(solver->engine.kernel))
+    if (solver->stores_rows || is_linear(solver->engine.kernel))
         tell_the_rest(solver, round.subset);
     else if (!round.is_block) tell_the_close(solver, round.subset);
 }
@@ -190,6 +197,7 @@ static Subset *begin(Solver *solver, const refsvm_problem *problem) {
         solver->largest_magnitude =
             MAX(solver->largest_magnitude, solver->engine.kernel->magnitude[all->rows[v]]);
     }
+    solver->stores_rows = should_store_rows(solver);
     subset_seal(solver, all, count);
     return all;
 }

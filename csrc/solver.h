@@ -61,6 +61,7 @@ typedef struct {
     Engine engine;
     const Simd *simd;
     int groups;
+    bool stores_rows;
     int64_t variables, rows, iterations, max_iter, cache_bytes;
     double largest_magnitude, largest_linear, peak_rounding;
     Block block;

@@ -94,7 +94,7 @@ def enlarged(number):
         return None
     random, X = np.random.default_rng(number), X.toarray() if isinstance(X, csr_array) else X
     width = (0, 110, 260)[number % 3]  # blocks come row by row, in tiles, or from stored rows
-    count = (700 if width == 260 else 2400) // (2 if keywords["svm_type"].endswith("svr") else 1)
+    count = (2400, 3700, 700)[number % 3] // (2 if keywords["svm_type"].endswith("svr") else 1)
     rows = random.integers(len(X), size=count)
     X = X[rows] * (1 + random.choice([0, 1e-6, 0.3]) * random.random((count, X.shape[1])))
     X = np.tile(X, width // X.shape[1] + 1)

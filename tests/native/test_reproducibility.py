@@ -9,7 +9,7 @@ pytestmark = pytest.mark.usefixtures("instruction_set")
 
 PROBLEMS = {
     "narrow": (("c_svc", "rbf"), {"rows": 2200, "width": 4}),
-    "wide": (("epsilon_svr", "rbf"), {"rows": 1100, "width": 110}),
+    "wide": (("epsilon_svr", "rbf"), {"rows": 3600, "width": 110}),
     "stored": (("epsilon_svr", "rbf"), {"rows": 600, "width": 260}),
     "stored and narrowed": (("one_class", "chi2"), {"rows": 8400, "width": 33}),
     "sparse": (("nu_svc", "poly", "sparse"), {"rows": 2200, "width": 400, "density": 0.02}),

@@ -33,7 +33,7 @@ const Recipe SMALL[] = {
 const Recipe LARGE[] = {
     {"rbf", DENSE, 4503, 3, 1, CLASSES},
     {"rbf", DENSE, 1101, 110, 1, REGRESSION},
-    {"chi2", DENSE, 701, 33, 1, CLASSES},
+    {"chi2", DENSE, 3401, 13, 1, CLASSES},
     {"poly", SPARSE, 2203, 60, 0.1, TWO_GROUPS},
     {"linear", DENSE, 2203, 6, 1, CLASSES},
     {0},
