@@ -91,8 +91,9 @@ void solve_block(Solver *solver, Subset *variables, double target) {
     int64_t patience = is_whole ? count : count / 4; /* an easy problem takes the oracle's steps */
     double step_cycles = 200 + 2 * (double)count, credit = 0;
     subset_scan(solver, variables, -1);
-    double goal = subset_goal(solver, variables, target);
-    for (int64_t steps = 1; variables->violation > goal && solver->iterations < solver->max_iter;
+    subset_raise_floor(solver, variables);
+    for (int64_t steps = 1; variables->violation > MAX(target, variables->floor) &&
+                            solver->iterations < solver->max_iter;
          steps++) {
         if (!take_step(solver)) {
             variables->floor = variables->violation;
@@ -106,7 +107,7 @@ void solve_block(Solver *solver, Subset *variables, double target) {
         if (steps < patience) continue;
 
         /* Newton gets as much time as SMO has had, so at worst it doubles the cost. */
-        goal = subset_goal(solver, variables, target);
+        subset_raise_floor(solver, variables);
         subset_count_free(variables);
         if (variables->n_free > 2 && credit > newton_cost(variables->n_free, count)) {
             credit -= newton_step(solver);

@@ -16,7 +16,7 @@ struct Pack {
     const int32_t *targets;
     int64_t count, padded; /* padded to whole vectors */
     int64_t depth;
-    double *panels; /* [padded / panel][depth][panel] */
+    double *panels; /* [panels][depth][panel] */
     double *own;    /* [padded] */
 
     List *lists;     /* for each rare feature, its place in `postings` */

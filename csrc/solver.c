@@ -7,16 +7,16 @@
 /* Sizes and shares, set by measurement. They depend on counts alone, never on threads or cache. */
 typedef struct {
     int64_t whole;     /* a problem up to this size is one block */
-    int64_t inner;     /* ... and so is a subset up to this size */
     int64_t violators; /* bounded variables that join a block */
     int64_t most_free; /* a block takes all the free variables up to this many */
     int64_t near_free; /* ... and else this many */
     int64_t nested;    /* a subset with more bounded rows is narrowed before it gives blocks */
 } Sizes;
 
-static const Sizes CHEAP_ENTRIES = {2048, 512, 192, 640, 440, 1280};
-static const Sizes TILED_ENTRIES = {2048, 512, 256, 1000, 600, 1280};
-static const Sizes STORED_ENTRIES = {512, 512, 256, 1000, 600, 8000};
+static const Sizes CHEAP_ENTRIES = {2048, 192, 640, 440, 1280};
+static const Sizes TILED_ENTRIES = {2048, 256, 1000, 600, 1280};
+static const Sizes STORED_ENTRIES = {512, 256, 1000, 600, 8000};
+enum { SMALL_SUBSET = 512 };          /* an inner subset up to this size is one block */
 static const double KEPT_SHARE = 0.3; /* of the bounded variables, in narrowing */
 
 /* The fewer the rows, the more often each is read and the less fresh memory they take. */
@@ -96,15 +96,15 @@ static void run_round(Round round) {
 /* Aim the subset's violation at `target`. The last violators come up one by one, so once all its
  * variables know of every step, `enough` will do. */
 static void descend(Solver *solver, Subset *subset, double target, double enough) {
-    enum { ROUNDS_BETWEEN_GOALS = 8 };
+    enum { ROUNDS_BETWEEN_FLOORS = 8 };
     if (subset->count <=
-        (subset->count == solver->variables ? sizes(solver)->whole : sizes(solver)->inner)) {
+        (subset->count == solver->variables ? sizes(solver)->whole : SMALL_SUBSET)) {
         solve_block(solver, subset, target);
         return;
     }
     for (int64_t round = 0;; round++) {
         subset_scan(solver, subset, -1);
-        if (round % ROUNDS_BETWEEN_GOALS == 0) subset_goal(solver, subset, target);
+        if (round % ROUNDS_BETWEEN_FLOORS == 0) subset_raise_floor(solver, subset);
         team_publish(&solver->engine.team, solver->iterations, subset->violation);
         double goal = MAX(target, subset->floor);
         bool is_fresh = subset->latest.count == 0;

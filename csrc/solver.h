@@ -93,7 +93,7 @@ void subset_update_masks(Subset *subset, int64_t v); /* after beta[v] has change
 void subset_count_free(Subset *subset);
 void subset_scan(const Solver *solver, Subset *subset, int skipped_group);
 double subset_rounding(Solver *solver, const Subset *subset);
-double subset_goal(Solver *solver, Subset *subset, double target);
+void subset_raise_floor(Solver *solver, Subset *subset);
 
 /* choice.c: fill subset->inner. True if it holds every violator. */
 bool choose_inner(Solver *solver, Subset *subset, int64_t most_violators, int64_t most_free);

@@ -12,18 +12,23 @@ Subset *subset_create(Solver *solver, int64_t capacity) {
     int32_t *integers = arena_take(arena, 5 * padded, sizeof *integers);
     uint8_t *bytes = arena_take(arena, 3 * padded, sizeof *bytes);
     if (!engine_is_running(&solver->engine)) return NULL;
-    *subset = (Subset){.capacity = capacity};
-    double **real_arrays[] = {&subset->beta,  &subset->g,        &subset->lower,
-                              &subset->upper, &subset->diagonal, &subset->latest.sizes};
-    int32_t **integer_arrays[] = {&subset->rows, &subset->origin, &subset->latest.rows,
-                                  &subset->targets, &subset->places};
-    uint8_t **byte_arrays[] = {&subset->group, &subset->is_close, &subset->untold};
-    for (int i = 0; i < 6; i++) *real_arrays[i] = reals + i * padded;
-    for (int i = 0; i < 5; i++) *integer_arrays[i] = integers + i * padded;
-    for (int i = 0; i < 3; i++) *byte_arrays[i] = bytes + i * padded;
-    subset->changes = reals + (6 + 2 * solver->groups) * padded;
+    *subset = (Subset){.capacity = capacity,
+                       .beta = reals,
+                       .g = reals + padded,
+                       .lower = reals + 2 * padded,
+                       .upper = reals + 3 * padded,
+                       .diagonal = reals + 4 * padded,
+                       .changes = reals + 5 * padded,
+                       .latest = {.sizes = reals + 6 * padded, .rows = integers},
+                       .rows = integers + padded,
+                       .origin = integers + 2 * padded,
+                       .targets = integers + 3 * padded,
+                       .places = integers + 4 * padded,
+                       .group = bytes,
+                       .is_close = bytes + padded,
+                       .untold = bytes + 2 * padded};
     for (int group = 0; group < solver->groups; group++) {
-        subset->rise[group] = reals + (6 + 2 * group) * padded;
+        subset->rise[group] = reals + (7 + 2 * group) * padded;
         subset->fall[group] = subset->rise[group] + padded;
     }
     return subset;
@@ -111,12 +116,10 @@ double subset_rounding(Solver *solver, const Subset *subset) {
     return least + worst;
 }
 
-/* The violation at which to stop: the target, or the noise if that is larger. With time, more and
- * more counts as noise, which ends a stall. */
-double subset_goal(Solver *solver, Subset *subset, double target) {
+/* Lift the floor to the noise. With time, more and more counts as noise, which ends a stall. */
+void subset_raise_floor(Solver *solver, Subset *subset) {
     double impatience = 1 + (double)solver->iterations / (1000 + 50 * (double)solver->variables);
     double noise = subset_rounding(solver, subset) / 8 * impatience;
     if (solver->iterations < HOPEFUL_STEPS) noise = 0;
     subset->floor = MAX(subset->floor, noise);
-    return MAX(target, subset->floor);
 }

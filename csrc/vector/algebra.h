@@ -23,25 +23,28 @@ TARGET static void combine(double *out, double *const *rows, const double *weigh
             out[first] = fused_scalar(weights[r], rows[r][first], out[first]);
 }
 
+INLINE void add_scaled(double *sum, const double *row, Vector weight, int64_t length) {
+    int64_t t = 0;
+    for (; t + PANEL <= length; t += PANEL)
+        UNROLLED (v, TILE_VECTORS)
+            store(sum + t + v * LANES,
+                  fused(weight, load(row + t + v * LANES), load(sum + t + v * LANES)));
+    for (; t < length; t += LANES) store(sum + t, fused(weight, load(row + t), load(sum + t)));
+}
+
 TARGET static void spread(double *out, double *const *rows, const int64_t *starts,
                           const int32_t *machines, const double *weights, int count,
                           int64_t length) {
     for (int r = 0; r < count; r++) {
         const double *row = rows[r], only = row[0];
         int64_t e = starts[r], end = starts[r + 1];
-        if (length == 1)
-            _Pragma("GCC unroll 4") for (; e < end; e++) out[machines[e]] =
-                fused_scalar(weights[e], only, out[machines[e]]);
-        for (; e < end; e++) {
-            double *sum = out + machines[e] * length;
-            Vector weight = splat(weights[e]);
-            int64_t t = 0;
-            for (; t + PANEL <= length; t += PANEL)
-                UNROLLED (v, TILE_VECTORS)
-                    store(sum + t + v * LANES,
-                          fused(weight, load(row + t + v * LANES), load(sum + t + v * LANES)));
-            for (; t < length; t += LANES)
-                store(sum + t, fused(weight, load(row + t), load(sum + t)));
+        if (length > 1) {
+            for (; e < end; e++)
+                add_scaled(out + machines[e] * length, row, splat(weights[e]), length);
+        } else {
+#pragma GCC unroll 4
+            for (; e < end; e++)
+                out[machines[e]] = fused_scalar(weights[e], only, out[machines[e]]);
         }
     }
 }

@@ -8,7 +8,10 @@
 typedef double Vector __attribute__((vector_size(8 * LANES)));
 typedef uint64_t Mask __attribute__((vector_size(8 * LANES)));
 
-#ifndef VECTOR_LOOK_UP /* each lane's entry among 16, by its low bits */
+#ifdef VECTOR_LOOK_UP /* each lane's entry among 16, by its low bits */
+#define CAN_LOOK_UP true
+#else
+#define CAN_LOOK_UP false
 #define VECTOR_LOOK_UP(table, v) ((void)table, v)
 #endif
 #ifndef SCALAR_FMA
@@ -55,9 +58,9 @@ static const double SIXTEENTHS[] = {
     1.6817928305074290, 1.7562521603732995, 1.8340080864093424, 1.9152065613971474};
 
 /* 2^x = scale (1 + x) on return, for `count` vectors with -1023 <= x <= 1023, side by side so
- * that their chains of multiply-adds overlap. The table pays only if it fits two vectors. */
+ * that their chains of multiply-adds overlap. The table rounds `scale`. */
 INLINE void split_exp2(Vector *x, Vector *scale, int count, bool exact_scale) {
-    bool has_table = LANES == 8 && !exact_scale;
+    bool has_table = CAN_LOOK_UP && !exact_scale;
     const double *fit = has_table ? SHORT_FIT : LONG_FIT;
     const double shifter = 1023 + (has_table ? 0x1.8p48 : 0x1.8p52); /* leaves k in the low bits */
     Vector sum[8];

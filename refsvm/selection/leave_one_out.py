@@ -1,4 +1,4 @@
-"""Exact leave-one-out: each refit starts from the fit on all rows, and many are not needed."""
+"""Exact leave-one-out: a large refit starts from the fit on all rows, and many are not needed."""
 
 from collections.abc import Sequence
 from dataclasses import replace

@@ -1,4 +1,4 @@
-"""Walk a path on one fold, each cell starting from the solution of the one before."""
+"""Walk a path on one fold, each large solve starting from that of the cell before."""
 
 import math
 import time

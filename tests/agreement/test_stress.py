@@ -93,8 +93,9 @@ def enlarged(number):
     if keywords["kernel"] not in ("linear", "poly", "rbf", "sigmoid"):
         return None
     random, X = np.random.default_rng(number), X.toarray() if isinstance(X, csr_array) else X
-    width = (0, 110, 260)[number % 3]  # blocks come row by row, in tiles, or from stored rows
-    count = (2400, 3700, 700)[number % 3] // (2 if keywords["svm_type"].endswith("svr") else 1)
+    # Blocks come row by row, in tiles, or from stored rows.
+    width, variables = ((0, 2400), (110, 3700), (260, 700))[number % 3]
+    count = variables // (2 if keywords["svm_type"].endswith("svr") else 1)
     rows = random.integers(len(X), size=count)
     X = X[rows] * (1 + random.choice([0, 1e-6, 0.3]) * random.random((count, X.shape[1])))
     X = np.tile(X, width // X.shape[1] + 1)

@@ -136,8 +136,7 @@ def test_cells_that_ran_out_of_time_are_done_again(search, tmp_path):
 
 def test_refits_for_probabilities_that_ran_out_of_time_count_too(blobs, monkeypatch, tmp_path):
     def late(*given):
-        cut_short = {"status": Status.TIME_LIMIT}
-        return [replace(each, raw=replace(each.raw, **cut_short)) for each in solve(*given)]
+        return [replace(s, raw=replace(s.raw, status=Status.TIME_LIMIT)) for s in solve(*given)]
 
     solve = calibration.solve
     monkeypatch.setattr(calibration, "solve", late)
