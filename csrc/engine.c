@@ -5,7 +5,8 @@
 enum {
     PACK_BYTES = 400000, /* with its sums, a pack should stay in the second cache */
     TASKS_FOR_A_THREAD = 4,
-    SLICE = 170 * STRIP,
+    SLICE = 85 * STRIP,
+    WINDOW = 8 * STRIP,
     STRIPS_BETWEEN_POLLS = 64
 };
 
@@ -15,6 +16,7 @@ typedef struct {
     const Rows *rows; /* of the targets */
     int64_t chunk;    /* targets in one task */
     int64_t slice;    /* sources in one task; a product takes them all */
+    int window;       /* sources whose values are held at once */
     bool mirrored, transposed;
     double *const *block; /* either this, or a product into `out` */
     Coefficients coef;
@@ -61,28 +63,28 @@ bool engine_look_up(const Engine *engine, int32_t source, RowList targets, doubl
     return true;
 }
 
-/* Stored rows run over the solve's own targets, which queries and a transposed job do not have. */
-static bool may_look_up(const Job *job) {
-    return job->rows == &job->engine->kernel->rows && !job->transposed;
-}
+/* Stored rows run over the solve's own targets, which queries are not. */
+static bool may_look_up(const Job *job) { return job->rows == &job->engine->kernel->rows; }
 
-/* Fill values[s] for a strip of sources, by look-up or by computing. False if memory ran out. */
-static bool evaluate(const Job *job, Pack *pack, bool *packed, RowList sources, RowList targets,
-                     double *const *values) {
+/* Fill values[s] for the first sources, until a whole strip of them had to be computed. Returns
+ * how many, or 0 if memory ran out. */
+static int evaluate(const Job *job, Pack *pack, RowList sources, RowList targets,
+                    double *const *values) {
     const refsvm_kernel *kernel = job->engine->kernel;
     int32_t missing[STRIP];
     double *into[STRIP];
-    int count = 0;
-    for (int s = 0; s < sources.count; s++) {
+    int count = 0, s = 0;
+    for (; s < MIN(sources.count, job->window) && count < STRIP; s++) {
         if (may_look_up(job) && engine_look_up(job->engine, sources.rows[s], targets, values[s]))
             continue;
         missing[count] = sources.rows[s];
         into[count++] = values[s];
     }
-    if (count == 0) return true;
-    *packed = *packed || pack_targets(pack, kernel, job->rows, targets.rows, targets.count);
-    if (*packed) kernel->simd->strip(kernel, pack, missing, count, into);
-    return *packed;
+    if (count == 0) return s;
+    if (!pack->targets && !pack_targets(pack, kernel, job->rows, targets.rows, targets.count))
+        return 0;
+    kernel->simd->strip(kernel, pack, missing, count, into);
+    return s;
 }
 
 static void accumulate(const Job *job, int64_t first, int count, double *const *values,
@@ -113,27 +115,27 @@ static void run_chunk(void *context, int64_t index, int worker_index) {
     RowList targets = {job->targets.rows + offset, MIN(job->chunk, job->targets.count - offset)};
     int64_t padded = round_up(targets.count, job->engine->kernel->simd->lanes);
     int64_t length = targets.count == 1 ? 1 : padded; /* of a machine's sums */
-    int64_t size = STRIP * padded + job->coef.n_machines * length;
+    int64_t size = job->window * padded + job->coef.n_machines * length;
     double *space = scratch_reserve(&worker->values, &worker->pack.arena, size, sizeof *space);
     if (!space) {
         team_fail(team, REFSVM_NO_MEMORY);
         return;
     }
     memset(space, 0, sizeof *space * (size_t)size);
-    double *values[STRIP], *sums = space + STRIP * padded;
-    for (int s = 0; s < STRIP; s++) values[s] = space + s * padded;
+    double *values[WINDOW], *sums = space + job->window * padded;
+    for (int s = 0; s < job->window; s++) values[s] = space + s * padded;
 
-    bool packed = false;
+    worker->pack.targets = NULL;
     int64_t end =
         job->mirrored ? offset + targets.count : MIN(begin + job->slice, job->sources.count);
-    for (int64_t first = begin, strips = 1; first < end; first += STRIP, strips++) {
-        int count = (int)MIN(STRIP, end - first);
-        RowList sources = {job->sources.rows + first, count};
+    for (int64_t first = begin, strips = 1; first < end; strips++) {
         if (strips % STRIPS_BETWEEN_POLLS ? team_status(team) != REFSVM_OK : team_should_stop(team))
             return;
-        if (!evaluate(job, &worker->pack, &packed, sources, targets, values)) return;
+        RowList sources = {job->sources.rows + first, end - first};
+        int count = evaluate(job, &worker->pack, sources, targets, values);
         if (job->block) copy_out(job, first, count, values, offset, targets.count);
         else accumulate(job, first, count, values, sums, length);
+        first += count;
     }
     for (int64_t m = 0; m < job->coef.n_machines; m++)
         memcpy(job->out + m * job->targets.count + offset, sums + m * length,
@@ -163,6 +165,7 @@ static void run_job(Job *job) {
                         width > 1 && !has_lists ? TASKS_FOR_A_THREAD * width : 1);
     int64_t chunk = MAX(job->targets.count - 1, 0) / round_up(tasks, width) + 1;
     job->chunk = round_up(chunk, kernel->simd->panel);
+    job->window = engine->stored_row && !all_stored ? WINDOW : STRIP;
     job->slice = job->transposed ? SLICE : MAX(job->sources.count, 1);
     int64_t chunks = (job->targets.count + job->chunk - 1) / job->chunk;
     team_run(&engine->team, run_chunk, job,
@@ -174,9 +177,10 @@ void engine_block(Engine *engine, RowList sources, RowList targets, bool mirrore
     const Rows *rows = &engine->kernel->rows;
     /* The subsequence kernel adds in another order for K(t, s), and so rounds differently. */
     bool symmetric = engine->kernel->formula.input < SUBSEQUENCES;
-    /* A wide row costs as much to pack as dozens of its entries, so pack the shorter list. */
+    /* A wide row costs as much to pack as dozens of its entries, so pack the shorter list.
+     * The longer one's stored rows then serve too. */
     if (symmetric && rows->dense && rows->width >= 64 && sources.count > 0 &&
-        2 * sources.count < targets.count && !engine_has_row(engine, sources.rows[0]))
+        sources.count < targets.count && !engine_has_row(engine, sources.rows[0]))
         run_job(&(Job){engine, targets, sources, rows, .transposed = true, .block = out});
     else
         run_job(&(Job){engine, sources, targets, rows, .mirrored = mirrored && symmetric,
