@@ -6,11 +6,12 @@ from dataclasses import replace
 import numpy as np
 
 from refsvm.core.assembly import decisions_at
+from refsvm.core.batches import JOINED_ROWS, TASK_ROWS, batches
 from refsvm.core.formulations import restrict
 from refsvm.core.parallel import run_tasks
 from refsvm.core.platt import fit_sigmoids
 from refsvm.core.preparation import Prepared
-from refsvm.core.solving import BATCH_VARIABLES, Solved, in_parts, solve
+from refsvm.core.solving import Solved, solve
 from refsvm.records.arrays import Floats, Integers, Mask
 from refsvm.records.errors import UnsolvableError
 from refsvm.records.fitted import Calibration, DensityMarks, LaplaceNoise, Sigmoids
@@ -18,7 +19,6 @@ from refsvm.records.problem import Kernel, Status
 from refsvm.records.settings import Settings
 
 FOLDS = 5
-GROUP_VARIABLES = 8_000  # small class pairs are calibrated together, up to so many in all
 
 
 def calibrate(
@@ -42,7 +42,7 @@ def calibrate(
         counts = np.array([len(problem.rows) for problem in problems])
         return fit_sigmoids(values, is_larger, row_weights, counts), statuses
 
-    groups = [solved[part] for part in in_parts([each.dual for each in solved], GROUP_VARIABLES)]
+    groups = [solved[run] for run in batches([len(each.dual.rows) for each in solved], JOINED_ROWS)]
     sigmoids, by_group = zip(*run_tasks(fit_group, groups, settings), strict=True)
     return Sigmoids(*np.hstack(sigmoids)), [status for group in by_group for status in group]
 
@@ -83,7 +83,7 @@ class _HeldOut:
             values[places] = f[held.searchsorted(rows[places]), machines[places]]
             return [each.raw.status for each in fits]
 
-        if FOLDS * len(rows) < BATCH_VARIABLES:
+        if FOLDS * len(rows) < TASK_ROWS:
             settings = replace(settings, threads=1)
         by_fold = run_tasks(hold_out, np.flatnonzero(np.bincount(folds)).tolist(), settings)
         return values, [status for statuses in by_fold for status in statuses]
@@ -91,7 +91,7 @@ class _HeldOut:
     def _refit(self, solved: Sequence[Solved], kept: Mask, settings: Settings) -> Sequence[Solved]:
         """A machine whose nu is at a limit that the kept rows do not reach stays as it is."""
         try:
-            duals = [restrict(each.dual, kept, self.prepared) for each in solved]
+            duals = restrict([each.dual for each in solved], kept, self.prepared)
             return solve(self.kernel, duals, self.prepared.parameters, settings, solved)
         except UnsolvableError:
             if len(solved) == 1:

@@ -6,9 +6,11 @@ Below, w is a row's weight and W their sum; y is +1 for the larger label of a pa
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import accumulate
 
 import numpy as np
 
+from refsvm.core.batches import JOINED_ROWS, batches
 from refsvm.core.preparation import Prepared
 from refsvm.records.arrays import EPSILON, Floats, Integers, Mask
 from refsvm.records.errors import UnsolvableError
@@ -17,7 +19,7 @@ from refsvm.records.parameters import Parameters
 from refsvm.records.problem import Problem
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(slots=True, eq=False)
 class Dual:
     problem: Problem
     rows: Integers  # its training rows, each once
@@ -82,40 +84,70 @@ FORMULATIONS = {state.__name__: state for state in (c_svc, nu_svc, one_class, ep
 def formulate(prepared: Prepared, pairs: Sequence[int] | None = None) -> list[Dual]:
     """One dual for each of `class_pairs`, or for those at `pairs`; without classes a single one."""
     parameters, weights, codes = prepared.parameters, prepared.weights, prepared.codes
-    state = FORMULATIONS[parameters.svm_type]
     used = np.flatnonzero(weights)
     _check_box(weights[used], parameters)
     if not parameters.is_classifier:
-        rows = used.astype(np.int32)
-        return [Dual(state(rows, prepared.y[used], weights[used], parameters), rows)]
-    labels, used_codes = [repr(label) for label in prepared.classes.tolist()], codes[used]
-    members = [used[used_codes == code] for code in range(len(labels))]
-    wanted = [(a if pairs is None else a[pairs]).tolist() for a in class_pairs(prepared.classes)]
-    duals, y_of_class = [], np.empty(len(labels))
-    for first, second, sign in zip(*wanted, strict=True):
-        places = np.concatenate((members[first], members[second]))
-        places.sort(kind="stable")
-        y_of_class[first], y_of_class[second] = sign, -sign
-        rows, y = places.astype(np.int32), y_of_class[codes[places]]
-        name = f" for classes {labels[first]} and {labels[second]}" if len(labels) > 2 else ""
-        try:
-            duals.append(Dual(state(rows, y, weights[places], parameters), rows, name))
-        except UnsolvableError as error:
-            raise UnsolvableError(f"{error}{name}") from None
+        return _state_each(prepared, used, prepared.y[used], [len(used)], [""])
+    classes, used_codes = prepared.classes, codes[used]
+    if len(classes) == 2:
+        y = np.where(used_codes == int(classes[1] > classes[0]), 1.0, -1.0)
+        return _state_each(prepared, used, y, [len(used)], [""])
+    labels = [repr(label) for label in classes.tolist()]
+    members = [used[used_codes == code] for code in range(len(classes))]
+    first, second, sign = class_pairs(classes)
+    if pairs is not None:
+        first, second, sign = first[pairs], second[pairs], sign[pairs]
+    larger, sizes = np.where(sign > 0, first, second), np.bincount(used_codes)
+    wanted = list(zip(first.tolist(), second.tolist(), strict=True))
+    counts, duals = (sizes[first] + sizes[second]).tolist(), []
+    for run in batches(counts, JOINED_ROWS):
+        rows = np.concatenate([_merge(members[a], members[b]) for a, b in wanted[run]])
+        y = np.where(codes[rows] == larger[run].repeat(counts[run]), 1.0, -1.0)
+        names = [f" for classes {labels[a]} and {labels[b]}" for a, b in wanted[run]]
+        duals += _state_each(prepared, rows, y, counts[run], names)
     return duals
 
 
-def restrict(dual: Dual, kept: Mask, prepared: Prepared) -> Dual:
-    """The same dual without the training rows that are not `kept`."""
-    parameters, problem, is_kept = prepared.parameters, dual.problem, kept.take(dual.rows)
-    rows = dual.rows[is_kept]
-    y = (
-        np.sign(problem.lower + problem.upper)[is_kept]
-        if parameters.is_classifier
-        else prepared.y[rows]
-    )
-    state = FORMULATIONS[parameters.svm_type]
-    return Dual(state(rows, y, prepared.weights.take(rows), parameters), rows, dual.name)
+def restrict(duals: Sequence[Dual], kept: Mask, prepared: Prepared) -> list[Dual]:
+    """The same duals without the training rows that are not `kept`."""
+    rows = np.concatenate([dual.rows for dual in duals])
+    if prepared.parameters.is_classifier:
+        y = np.where(np.concatenate([dual.problem.upper for dual in duals]) > 0, 1.0, -1.0)
+    else:
+        y = prepared.y[rows]
+    is_kept, starts = kept.take(rows), [0, *accumulate(len(dual.rows) for dual in duals[:-1])]
+    counts = np.add.reduceat(is_kept, starts).tolist()
+    return _state_each(prepared, rows[is_kept], y[is_kept], counts, [dual.name for dual in duals])
+
+
+def _state_each(
+    prepared: Prepared, rows: Integers, y: Floats, counts: list[int], names: list[str]
+) -> list[Dual]:
+    """A dual for each run of so many `rows`."""
+    parameters, w, rows = prepared.parameters, prepared.weights.take(rows), rows.astype(np.int32)
+    state, joined = FORMULATIONS[parameters.svm_type], None
+    if len(counts) > 1 and state is c_svc and math.isfinite(parameters.C):
+        joined = c_svc(rows, y, w, parameters)  # it treats each row alone
+    duals = []
+    for end, count, name in zip(accumulate(counts), counts, names, strict=True):
+        run = slice(end - count, end)
+        own = rows[run]
+        try:
+            problem = (
+                Problem(own, y[run], joined.lower[run], joined.upper[run], joined.start[run])
+                if joined
+                else state(own, y[run], w[run], parameters)
+            )
+        except UnsolvableError as error:
+            raise UnsolvableError(f"{error}{name}") from None
+        duals.append(Dual(problem, own, name))
+    return duals
+
+
+def _merge(first: Integers, second: Integers) -> Integers:
+    rows = np.concatenate((first, second))
+    rows.sort(kind="stable")
+    return rows
 
 
 def fill(amount: float, room: Floats) -> Floats:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
+from refsvm.core.batches import TASK_ROWS, batches
 from refsvm.core.formulations import Dual
 from refsvm.core.interpretation import interpret, is_rescaled, margin_level
 from refsvm.core.parallel import run_tasks
@@ -15,12 +16,11 @@ from refsvm.records.parameters import Parameters
 from refsvm.records.problem import Kernel, Problem, Solution, Status
 from refsvm.records.settings import Settings
 
-BATCH_VARIABLES = 2_000  # in one task; with fewer, threads cost more than they save
 COLD_VARIABLES = 400  # up to here, a warm start takes longer than a whole solve
 LEVEL_ACCURACY = 0.1  # whatever `tol`, a margin level must be this sure to count as above zero
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(slots=True, eq=False)
 class Solved:
     dual: Dual
     raw: Solution  # as the solver gave it
@@ -29,7 +29,7 @@ class Solved:
 
     def __post_init__(self) -> None:
         tol = tolerance(self.dual, self.parameters)
-        object.__setattr__(self, "solution", interpret(self.dual, self.raw, self.parameters, tol))
+        self.solution = interpret(self.dual, self.raw, self.parameters, tol)
 
 
 def solve(
@@ -63,19 +63,8 @@ def solve(
             for index, problem, solution in zip(batch, problems, solutions, strict=True)
         ]
 
-    batches = [range(len(duals))[part] for part in in_parts(duals, BATCH_VARIABLES)]
-    return [each for batch in run_tasks(solve_batch, batches, settings) for each in batch]
-
-
-def in_parts(duals: Sequence[Dual], variables: int) -> list[slice]:
-    """Runs of duals with up to so many variables in all, or else of one dual."""
-    parts, first, total = [], 0, 0
-    for index, dual in enumerate(duals):
-        total += len(dual.rows)
-        if total > variables and index > first:
-            parts.append(slice(first, index))
-            first, total = index, len(dual.rows)
-    return [*parts, slice(first, len(duals))]
+    tasks = [range(len(duals))[run] for run in batches([len(d.rows) for d in duals], TASK_ROWS)]
+    return [each for batch in run_tasks(solve_batch, tasks, settings) for each in batch]
 
 
 def starts_warm(dual: Dual) -> bool:

@@ -38,8 +38,8 @@ def solve_each(kernel: Kernel, problems: Sequence[Problem], settings: Settings) 
         raise TypeError("the native solver needs a native kernel")
     counts = [len(problem.rows) for problem in problems]
     spans = list(pairwise(accumulate(counts, initial=0)))
-    arrays = [[_checked(problem, *field) for field in FIELDS] for problem in problems]
-    c_problems = ffi.new("refsvm_problem[]", [(n, *a) for n, a in zip(counts, arrays, strict=True)])
+    arrays = [_pointers(problems, name, c_type, counts) for name, c_type in FIELDS]
+    c_problems = ffi.new("refsvm_problem[]", list(zip(counts, *arrays, strict=True)))
     max_iter = -1 if settings.max_iter is None else settings.max_iter
     c_settings = ffi.new("refsvm_settings *", (settings.tol, max_iter, settings.cache_bytes))
     beta, gradient = np.empty(spans[-1][1]), np.empty(spans[-1][1])
@@ -63,8 +63,11 @@ def solve_each(kernel: Kernel, problems: Sequence[Problem], settings: Settings) 
     ]  # fmt: skip
 
 
-def _checked(problem: Problem, name: str, c_type: str) -> Any:
-    array = getattr(problem, name)
-    if array is not None and len(array) != len(problem.rows):
-        raise ValueError("the problem's arrays differ in length")
-    return pointer(c_type, array)
+def _pointers(problems: Sequence[Problem], name: str, c_type: str, counts: list[int]) -> list[Any]:
+    pointers = []
+    for problem, count in zip(problems, counts, strict=True):
+        array = getattr(problem, name)
+        if array is not None and len(array) != count:
+            raise ValueError("the problem's arrays differ in length")
+        pointers.append(pointer(c_type, array))
+    return pointers

@@ -1,4 +1,7 @@
-"""The seam between the solvers and all else: `solve(kernel, problem, settings) -> Solution`."""
+"""The seam between the solvers and all else: `solve(kernel, problem, settings) -> Solution`.
+
+Nothing changes these records. They are not frozen, since that would slow thousands of tiny solves.
+"""
 
 from dataclasses import dataclass
 from enum import Enum
@@ -9,7 +12,7 @@ from refsvm.records.rows import Rows, SparseRows
 from refsvm.records.settings import Settings
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(slots=True, eq=False)
 class Problem:
     """The one dual problem that every formulation becomes, in signed variables beta = y * alpha.
 
@@ -41,7 +44,7 @@ class Status(Enum):
         return self in (Status.MAX_ITER, Status.TIME_LIMIT)
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(slots=True, eq=False)
 class Solution:
     beta: Floats
     gradient: Floats
