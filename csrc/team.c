@@ -1,4 +1,4 @@
-#define _POSIX_C_SOURCE 200809L
+#define _GNU_SOURCE /* for affinity */
 #include "team.h"
 
 #include <sched.h>
@@ -60,6 +60,27 @@ static void *serve(void *argument) {
     }
 }
 
+/* Linux often queues a new thread behind its creator for milliseconds, though another core is idle.
+ * So it is barred from this core, just while it starts. */
+static bool start_thread(Team *team, pthread_t *thread) {
+#ifdef __GLIBC__
+    cpu_set_t cores;
+    pthread_attr_t elsewhere;
+    if (sched_getaffinity(0, sizeof cores, &cores) == 0 && pthread_attr_init(&elsewhere) == 0) {
+        cpu_set_t others = cores;
+        CPU_CLR((size_t)sched_getcpu(), &others);
+        pthread_attr_setaffinity_np(&elsewhere, sizeof others, &others);
+        bool started = CPU_COUNT(&others) && pthread_create(thread, &elsewhere, serve, team) == 0;
+        pthread_attr_destroy(&elsewhere);
+        if (started) {
+            pthread_setaffinity_np(*thread, sizeof cores, &cores);
+            return true;
+        }
+    }
+#endif
+    return pthread_create(thread, NULL, serve, team) == 0;
+}
+
 static void announce(Team *team, int open) {
     team->open = open;
     team->announcements++;
@@ -102,8 +123,7 @@ void team_run(Team *team, Task *task, void *context, int64_t count, double cycle
     queue->posted += count;
     announce(team, team->open + 1);
     /* A thread that cannot start only leaves more tasks to the others. */
-    while (team->started < width - 1 &&
-           pthread_create(&team->threads[team->started], NULL, serve, team) == 0)
+    while (team->started < width - 1 && start_thread(team, &team->threads[team->started]))
         team->started++;
     team_finish_errand(team);
     while (take_task(team, queue, 0)) continue;
