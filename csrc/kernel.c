@@ -34,10 +34,8 @@ static const Formula *find_formula(const refsvm_kernel_spec *spec) {
 }
 
 static bool are_rows_of(const refsvm_kernel *kernel, const int32_t *rows, int64_t count) {
-    bool valid = count == 0 || (count > 0 && rows);
-    for (int64_t i = 0; valid && i < count; i++)
-        valid = rows[i] >= 0 && rows[i] < kernel->rows.count;
-    return valid;
+    return count == 0 || (count > 0 && rows &&
+                          kernel->simd->are_below(rows, count, (uint32_t)kernel->rows.count));
 }
 
 static int32_t *first_rows(Arena *arena, int64_t count) {
@@ -189,7 +187,7 @@ refsvm_status refsvm_kernel_product(const refsvm_kernel *kernel, const refsvm_ro
                                     const int32_t *targets, int64_t n_targets,
                                     const int32_t *sources, const refsvm_rows *coef,
                                     const refsvm_run *run, double *out) {
-    if (!kernel || !out || !rows_are_valid(coef, false) || !coef->starts ||
+    if (!kernel || !out || !rows_are_valid(kernel->simd, coef, false) || !coef->starts ||
         !are_rows_of(kernel, sources, coef->count))
         return REFSVM_BAD_ARGUMENT;
     if (queries ? !suits_kernel(kernel, queries) || n_targets < 0 || n_targets > queries->count

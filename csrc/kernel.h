@@ -69,7 +69,7 @@ struct refsvm_kernel {
 bool can_read_rows(const refsvm_kernel *kernel, const int32_t *rows, int64_t count);
 
 /* rows.c: failures go to the team */
-bool rows_are_valid(const refsvm_rows *rows, bool strings);
+bool rows_are_valid(const Simd *simd, const refsvm_rows *rows, bool strings);
 bool suits_kernel(const refsvm_kernel *kernel, const refsvm_rows *given);
 void store_kernel_rows(refsvm_kernel *kernel, const refsvm_rows *given, Team *team);
 void store_queries(const refsvm_kernel *kernel, const refsvm_rows *given, Team *team, Arena *arena,

@@ -8,7 +8,7 @@ enum { LEAST_SPARSE_WIDTH = 16, DIFFERENCES_ARE_FREE_UP_TO = 32 };
 /* |x|^2 + |z|^2 - 2 x.z loses about log2(gamma |x|^2) bits of the kernel value. */
 static const double MOST_CANCELLATION = 128;
 
-bool rows_are_valid(const refsvm_rows *rows, bool strings) {
+bool rows_are_valid(const Simd *simd, const refsvm_rows *rows, bool strings) {
     if (!rows || rows->count < 0 || rows->count > INT32_MAX) return false;
     if (rows->width < 0 || rows->width > INT32_MAX) return false;
     if (!rows->starts) return !strings && (rows->values || rows->count * rows->width == 0);
@@ -17,10 +17,8 @@ bool rows_are_valid(const refsvm_rows *rows, bool strings) {
         if (rows->starts[i + 1] < rows->starts[i]) return false;
     if (rows->starts[rows->count] > 0 && (!rows->columns || (!strings && !rows->values)))
         return false;
-    int32_t outside = 0, last = strings ? INT32_MAX : (int32_t)rows->width - 1; /* by its sign */
-    for (int64_t e = 0; e < rows->starts[rows->count]; e++)
-        outside |= rows->columns[e] | (int32_t)((uint32_t)last - (uint32_t)rows->columns[e]);
-    return outside >= 0;
+    uint32_t limit = strings ? 1u << 31 : (uint32_t)rows->width;
+    return simd->are_below(rows->columns, rows->starts[rows->count], limit);
 }
 
 static bool columns_ascend(const refsvm_rows *rows) {
@@ -85,7 +83,7 @@ static void store(const refsvm_kernel *kernel, const refsvm_rows *given, int64_t
 
 bool suits_kernel(const refsvm_kernel *kernel, const refsvm_rows *given) {
     Input input = kernel->formula.input;
-    return rows_are_valid(given, input != VECTORS && input != MATRIX) &&
+    return rows_are_valid(kernel->simd, given, input != VECTORS && input != MATRIX) &&
            (input != VECTORS || columns_ascend(given)) &&
            !(input == MATRIX && (given->starts || given->width < kernel->rows.count));
 }

@@ -2,6 +2,8 @@
 #ifndef SIMD_H
 #define SIMD_H
 
+#include <stdbool.h>
+
 #include "refsvm.h"
 
 enum {
@@ -49,6 +51,7 @@ typedef struct {
     void (*rotate)(double *x, double *y, double cosine, double sine, int64_t count);
     double (*dot)(const double *x, const double *y, int64_t count);
     int64_t (*count_nonzero)(const double *x, int64_t count);
+    bool (*are_below)(const int32_t *numbers, int64_t count, uint32_t limit); /* and at least 0 */
 } Simd;
 
 extern const Simd simd_avx512, simd_avx2, simd_baseline;

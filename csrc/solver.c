@@ -22,8 +22,9 @@ static const double KEPT_SHARE = 0.3; /* of the bounded variables, in narrowing 
 /* The fewer the rows, the more often each is read and the less fresh memory they take. */
 static bool should_store_rows(const Solver *solver) {
     const refsvm_kernel *kernel = solver->engine.kernel;
-    return is_dear(kernel) || (needs_tiles(kernel) && solver->variables > TILED_ENTRIES.whole &&
-                               (double)solver->rows <= 32 * kernel->cost);
+    return is_dear(kernel) || kernel->formula.input == MATRIX ||
+           (needs_tiles(kernel) && solver->variables > TILED_ENTRIES.whole &&
+            (double)solver->rows <= 32 * kernel->cost);
 }
 
 static const Sizes *sizes(const Solver *solver) {

@@ -71,11 +71,15 @@ TARGET static double dot(const double *x, const double *y, int64_t count) {
     return sum;
 }
 
+/* The compiler vectorises these two by itself. */
 TARGET static int64_t count_nonzero(const double *x, int64_t count) {
-    Mask counts = {0};
-    int64_t k = 0, total = 0;
-    for (; k + LANES <= count; k += LANES) counts -= (Mask)(load(x + k) != 0); /* true is -1 */
-    for (int lane = 0; lane < LANES; lane++) total += (int64_t)counts[lane];
-    for (; k < count; k++) total += x[k] != 0;
+    int64_t total = 0;
+    for (int64_t k = 0; k < count; k++) total += x[k] != 0;
     return total;
+}
+
+TARGET static bool are_below(const int32_t *numbers, int64_t count, uint32_t limit) {
+    uint32_t largest = 0; /* a negative number counts as a huge one */
+    for (int64_t k = 0; k < count; k++) largest = MAX(largest, (uint32_t)numbers[k]);
+    return count == 0 || largest < limit;
 }

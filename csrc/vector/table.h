@@ -10,6 +10,6 @@
 
 #include "tile.h"
 
-const Simd SIMD_TABLE = {SIMD_NAME,      LANES,         PANEL,        strip,   finish_diagonal,
-                         select_partner, step_and_scan, find_bins,    combine, spread,
-                         rotate,         dot,           count_nonzero};
+const Simd SIMD_TABLE = {SIMD_NAME,      LANES,         PANEL,         strip,    finish_diagonal,
+                         select_partner, step_and_scan, find_bins,     combine,  spread,
+                         rotate,         dot,           count_nonzero, are_below};
