@@ -11,11 +11,13 @@ import numpy as np
 from benchmarks.datasets import file_bytes, sample_of
 from benchmarks.optimality import violation
 from benchmarks.processes import Job, run_job
+from benchmarks.ratios import fastest_peer, ratio
 from benchmarks.workloads import TOL
 
 PATIENCE = 1.25  # a peer is stopped at this multiple of the fastest peer's time,
 LEAST_LIMIT = 3.0  # but never in fewer seconds than this
-TURNS = 7  # one thread and two take turns, so that a slow spell of the machine meets both
+TURNS = 7  # close rivals take turns, so that a slow spell of the machine meets both
+CLOSE_RATIO = 4
 LEAST_ROWS = 300
 MOST_CHECKED_ENTRIES = 1.5e9
 CHECK_ROUNDING = 1e-8  # the check sums in another order than the solver
@@ -54,27 +56,36 @@ def compare(workload, options):
 
 
 def _run_libraries(workload, options, folder):
-    def run(library, threads=options.threads, limits=None, cells=None):
-        repeat = options.repeat_seconds
-        return run_job(Job(workload.name, library, threads, folder, repeat, limits or {}, cells))
+    def run(library, limits=None, cells=None):
+        threads = {ONE_THREAD: 1, TWO_THREADS: 2}[library] if is_threads else options.threads
+        name, repeat = library.partition(",")[0], options.repeat_seconds
+        return run_job(Job(workload.name, name, threads, folder, repeat, limits or {}, cells))
 
-    if workload.group == "threads":
-        turns = [
-            (run("refsvm", 2), run("refsvm", 1)) for _ in range(TURNS if options.share == 1 else 1)
-        ]
-        two, one = map(_median_of, zip(*turns, strict=True))
-        return {TWO_THREADS: two, ONE_THREAD: one}
-    ours = run("refsvm")
-    cells = ours.pop("cells", None)
-    peers, limits = {}, {}
+    is_threads = workload.group == "threads"
+    results, limits = {"refsvm": run("refsvm")}, {}
+    cells = results["refsvm"].pop("cells", None)
+    if is_threads:
+        results[ONE_THREAD] = run(ONE_THREAD)
     for peer in (workload.peers + workload.slow_peers * options.patient) * options.peers:
-        if peer == "scikit-learn" and "fit" in peers.get("LIBSVM", {}).get("stopped", {}):
+        if peer == "scikit-learn" and "fit" in results.get("LIBSVM", {}).get("stopped", {}):
             continue  # it is the same solver on one thread
-        peers[peer] = run(peer, limits=limits, cells=cells)
+        results[peer] = run(peer, limits, cells)
         if not options.patient:
-            for phase, seconds in peers[peer]["seconds"].items():
+            for phase, seconds in results[peer]["seconds"].items():
                 limits[phase] = min(limits.get(phase, np.inf), max(PATIENCE * seconds, LEAST_LIMIT))
-    return {"refsvm": ours, **peers}
+    rivals = [ONE_THREAD] if is_threads else close_rivals({"results": results})
+    turns = {library: [results[library]] for library in ("refsvm", *rivals)}
+    for _ in range(TURNS - 1 if rivals and options.share == 1 else 0):
+        for library, earlier in turns.items():
+            earlier.append(run(library, cells=cells))
+    return results | {library: _median_of(each) for library, each in turns.items()}
+
+
+def close_rivals(row):
+    """The fastest peer of each phase in which refsvm's lead is small."""
+    phases = row["results"]["refsvm"]["seconds"]
+    close = [phase for phase in phases if (ratio(row, phase) or np.inf) < CLOSE_RATIO]
+    return sorted({fastest_peer(row, phase)[1] for phase in close})
 
 
 def _median_of(results):

@@ -116,6 +116,8 @@ WEAKEST = [
     _fit("weakest/tiny-classes", data.tiny_classes, ONEDAL_LAST, C=1, gamma=0.025),
     _fit("weakest/tiny-classes-probability", data.tiny_classes, ONEDAL_LAST,
          C=1, gamma=0.025, probability=True),
+    _fit("weakest/tiny-classes-nu", data.tiny_classes, ONEDAL_LAST,
+         svm_type="nu_svc", nu=0.2, gamma=0.025),
 ]  # fmt: skip
 
 SELECTION = [

@@ -10,6 +10,7 @@ import pytest
 import refsvm
 from benchmarks import report
 from benchmarks.__main__ import main
+from benchmarks.comparison import close_rivals
 from benchmarks.datasets import itself
 from benchmarks.libraries import open_library
 from benchmarks.optimality import violation
@@ -69,3 +70,15 @@ def test_a_run_becomes_a_table(data_file, tmp_path, capsys):
     assert rows["main/heart_scale"]["results"]["refsvm"]["support_vectors"] == 132
     report.main([path])
     assert "| heart_scale | 270 x 13 |" in capsys.readouterr().out
+
+
+def test_only_the_fastest_peer_of_a_close_phase_takes_turns():
+    times = {
+        "refsvm": {"fit": 1.0, "predict": 1.0},
+        "LIBSVM": {"fit": 30.0, "predict": 3.0},
+        "oneDAL": {"fit": 9.0, "predict": 3.5},
+    }
+    row = {"results": {library: {"seconds": seconds} for library, seconds in times.items()}}
+    assert close_rivals(row) == ["LIBSVM"]
+    del row["results"]["LIBSVM"], row["results"]["oneDAL"]
+    assert close_rivals(row) == []
