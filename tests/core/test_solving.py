@@ -2,7 +2,7 @@
 
 import math
 import threading
-from dataclasses import replace
+from dataclasses import astuple, replace
 
 import numpy as np
 import pytest
@@ -12,7 +12,7 @@ import refsvm
 from refsvm.core import progress
 from refsvm.core.assembly import decisions_at
 from refsvm.core.dataset import check_dataset
-from refsvm.core.formulations import fill, formulate
+from refsvm.core.formulations import fill, formulate, restrict
 from refsvm.core.parallel import count_threads, run_tasks
 from refsvm.core.preparation import prepare
 from refsvm.core.solvers import training_kernel
@@ -113,3 +113,19 @@ def test_progress_is_shown_and_leaves_no_thread(monkeypatch, capsys):
     refsvm.train([[0], [1]], [0, 1], kernel=kernel_that_waits_for_the_bar, progress=True)
     assert "0 iterations, violation" in "".join(shown)
     assert set(threading.enumerate()) <= before
+
+
+@pytest.mark.parametrize("keywords", [{"C": 3}, {"C": np.inf}, {"svm_type": "nu_svc", "nu": 0.2}])
+def test_pairs_stated_together_equal_pairs_stated_alone(keywords):
+    random, parameters = np.random.default_rng(0), Parameters(label_order="libsvm", **keywords)
+    y, weights = random.integers(12, size=1500), random.choice([0, 0.3, 2], size=1500)
+    dataset = check_dataset(random.normal(size=(1500, 2)), y, weights, parameters)
+    prepared, kept = prepare(dataset, parameters), np.arange(1500) % 5 > 0
+    fewer = prepare(dataset.training_on(np.flatnonzero(kept)), parameters)
+    together = restrict(formulate(prepared), kept, prepared)
+    assert len(together) == 66
+    for pair, dual in enumerate(together):
+        (alone,) = formulate(fewer, [pair])
+        assert dual.name == alone.name
+        np.testing.assert_equal(astuple(dual.problem), astuple(alone.problem))
+        assert ((dual.problem.upper > 0) == (y[dual.rows] == y[dual.rows].max())).all()

@@ -14,6 +14,7 @@ PROBLEMS = {
     "stored and narrowed": (("one_class", "chi2"), {"rows": 8400, "width": 33}),
     "sparse": (("nu_svc", "poly", "sparse"), {"rows": 2200, "width": 400, "density": 0.02}),
     "linear": (("c_svc", "linear"), {"rows": 2200, "width": 6}),
+    "given": (("nu_svc", "precomputed"), {"rows": 900, "width": 6}),
     "pairs": (("c_svc", "chi2"), {"rows": 700, "width": 20, "classes": 5}),
     "strings": (("c_svc", "subsequence"), {"rows": 150, "classes": 3}),
 }
