@@ -2,6 +2,7 @@
 
 import pickle
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from statistics import median
 from tempfile import TemporaryDirectory
@@ -56,29 +57,34 @@ def compare(workload, options):
 
 
 def _run_libraries(workload, options, folder):
-    def run(library, limits=None, cells=None):
-        threads = {ONE_THREAD: 1, TWO_THREADS: 2}[library] if is_threads else options.threads
-        name, repeat = library.partition(",")[0], options.repeat_seconds
-        return run_job(Job(workload.name, name, threads, folder, repeat, limits or {}, cells))
+    def run(library, threads=options.threads, limits=None, cells=None):
+        repeat = options.repeat_seconds
+        return run_job(Job(workload.name, library, threads, folder, repeat, limits or {}, cells))
 
-    is_threads = workload.group == "threads"
+    turns = TURNS if options.share == 1 else 1
+    if workload.group == "threads":
+        runs = {TWO_THREADS: partial(run, "refsvm", 2), ONE_THREAD: partial(run, "refsvm", 1)}
+        return _in_turns(runs, {name: once() for name, once in runs.items()}, turns)
     results, limits = {"refsvm": run("refsvm")}, {}
     cells = results["refsvm"].pop("cells", None)
-    if is_threads:
-        results[ONE_THREAD] = run(ONE_THREAD)
     for peer in (workload.peers + workload.slow_peers * options.patient) * options.peers:
         if peer == "scikit-learn" and "fit" in results.get("LIBSVM", {}).get("stopped", {}):
             continue  # it is the same solver on one thread
-        results[peer] = run(peer, limits, cells)
+        results[peer] = run(peer, limits=limits, cells=cells)
         if not options.patient:
             for phase, seconds in results[peer]["seconds"].items():
                 limits[phase] = min(limits.get(phase, np.inf), max(PATIENCE * seconds, LEAST_LIMIT))
-    rivals = [ONE_THREAD] if is_threads else close_rivals({"results": results})
-    turns = {library: [results[library]] for library in ("refsvm", *rivals)}
-    for _ in range(TURNS - 1 if rivals and options.share == 1 else 0):
-        for library, earlier in turns.items():
-            earlier.append(run(library, cells=cells))
-    return results | {library: _median_of(each) for library, each in turns.items()}
+    if rivals := close_rivals({"results": results}):
+        runs = {library: partial(run, library, cells=cells) for library in ("refsvm", *rivals)}
+        results |= _in_turns(runs, results, turns)
+    return results
+
+
+def _in_turns(runs, first_results, turns):
+    """The median result of each of `runs`, which have had the first of their turns."""
+    rounds = [first_results]
+    rounds += [{name: once() for name, once in runs.items()} for _ in range(turns - 1)]
+    return {name: _median_of([results[name] for results in rounds]) for name in runs}
 
 
 def close_rivals(row):

@@ -106,7 +106,7 @@ EXTRA = [
     _fit("extra/pullover-or-coat", data.pullover_or_coat, C=10, gamma=0.1),
 ]  # fmt: skip
 
-# The worst cases that a search through synthetic data found.
+# The kinds of synthetic data on which a search found refsvm weakest.
 _WIDE = partial(data.wide_noise, rows=3_000, features=1_000)
 WEAKEST = [
     _fit("weakest/wide", _WIDE, C=1, gamma=0.001),

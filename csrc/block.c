@@ -21,9 +21,9 @@ const double *block_row(Solver *solver, int64_t i) {
     RowList all = {block->variables->rows, block->variables->count};
     double *row = next_row(block, i);
     if (engine_look_up(&solver->engine, all.rows[i], all, row)) return row;
-    block->packed =
-        block->packed || pack_targets(&block->pack, kernel, &kernel->rows, all.rows, all.count);
-    if (block->packed) solver->simd->strip(kernel, &block->pack, all.rows + i, 1, &row);
+    Pack *pack = &block->pack;
+    if (pack->targets || pack_targets(pack, kernel, &kernel->rows, all.rows, all.count))
+        solver->simd->strip(kernel, pack, all.rows + i, 1, &row);
     else memset(row, 0, sizeof *row * (size_t)all.count);
     return row;
 }
@@ -38,7 +38,7 @@ static bool begin_block(Solver *solver, Subset *variables) {
     block->variables = variables;
     block->rows = memset(space, 0, sizeof *block->rows * (size_t)count);
     block->unused = space + padded;
-    block->packed = false;
+    block->pack.targets = NULL;
 
     if (needs_tiles(engine->kernel)) {
         RowList all = {variables->rows, count}, missing = {variables->targets, 0};

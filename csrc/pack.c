@@ -88,6 +88,8 @@ bool pack_targets(Pack *pack, const refsvm_kernel *kernel, const Rows *rows, con
         else if (rows->entries) pack_sparse(pack, kernel, panel);
         else pack_dense(pack, panel);
     }
-    if (pack->arena.failed) team_fail(pack->team, REFSVM_NO_MEMORY);
-    return !pack->arena.failed;
+    if (!pack->arena.failed) return true;
+    team_fail(pack->team, REFSVM_NO_MEMORY);
+    pack->targets = NULL;
+    return false;
 }

@@ -13,8 +13,8 @@ typedef struct {
 struct Pack {
     Team *team;
     const Rows *rows;
-    const int32_t *targets;
-    int64_t count, padded; /* padded to whole vectors */
+    const int32_t *targets; /* NULL until they are packed */
+    int64_t count, padded;  /* padded to whole vectors */
     int64_t depth;
     double *panels; /* [panels][depth][panel] */
     double *own;    /* [padded] */

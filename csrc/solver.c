@@ -19,7 +19,8 @@ static const Sizes STORED_ENTRIES = {512, 256, 1000, 600, 8000};
 enum { SMALL_SUBSET = 512 };          /* an inner subset up to this size is one block */
 static const double KEPT_SHARE = 0.3; /* of the bounded variables, in narrowing */
 
-/* The fewer the rows, the more often each is read and the less fresh memory they take. */
+/* The fewer the rows, the more often each is read and the less fresh memory they take. A given
+ * matrix has them stored already. */
 static bool should_store_rows(const Solver *solver) {
     const refsvm_kernel *kernel = solver->engine.kernel;
     return is_dear(kernel) || kernel->formula.input == MATRIX ||

@@ -40,7 +40,6 @@ typedef struct {
     Subset *variables;
     double **rows;  /* of its kernel matrix; NULL until first needed */
     double *unused; /* space for the next row */
-    bool packed;
     Pack pack;
     Scratch matrix, newton;
 } Block;

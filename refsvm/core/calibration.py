@@ -7,7 +7,7 @@ import numpy as np
 
 from refsvm.core.assembly import decisions_at
 from refsvm.core.batches import JOINED_ROWS, TASK_ROWS, batches
-from refsvm.core.formulations import restrict
+from refsvm.core.formulations import restrict, signs
 from refsvm.core.parallel import run_tasks
 from refsvm.core.platt import fit_sigmoids
 from refsvm.core.preparation import Prepared
@@ -36,11 +36,10 @@ def calibrate(
 
     def fit_group(group: Sequence[Solved], share: Settings) -> tuple[Floats, list[Status]]:
         values, statuses = held_out.decisions(group, share)
-        problems = [each.dual.problem for each in group]
-        is_larger = np.concatenate([problem.upper for problem in problems]) > 0
-        row_weights = weights[np.concatenate([problem.rows for problem in problems])]
-        counts = np.array([len(problem.rows) for problem in problems])
-        return fit_sigmoids(values, is_larger, row_weights, counts), statuses
+        duals = [each.dual for each in group]
+        row_weights = weights[np.concatenate([dual.rows for dual in duals])]
+        counts = np.array([len(dual.rows) for dual in duals])
+        return fit_sigmoids(values, signs(*duals) > 0, row_weights, counts), statuses
 
     groups = [solved[run] for run in batches([len(each.dual.rows) for each in solved], JOINED_ROWS)]
     sigmoids, by_group = zip(*run_tasks(fit_group, groups, settings), strict=True)

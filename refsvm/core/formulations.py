@@ -26,6 +26,11 @@ class Dual:
     name: str = ""  # for messages, such as " for classes 1 and 2"
 
 
+def signs(*duals: Dual) -> Floats:
+    """For each variable in turn, +1 if it lies above zero and -1 if below. For classes it is y."""
+    return np.where(np.concatenate([dual.problem.upper for dual in duals]) > 0, 1.0, -1.0)
+
+
 def c_svc(rows: Integers, y: Floats, w: Floats, parameters: Parameters) -> Problem:
     """min 1/2 |f|^2 - sum alpha,  0 <= alpha <= C w,  sum y alpha = 0"""
     if math.isinf(parameters.C):
@@ -111,10 +116,7 @@ def formulate(prepared: Prepared, pairs: Sequence[int] | None = None) -> list[Du
 def restrict(duals: Sequence[Dual], kept: Mask, prepared: Prepared) -> list[Dual]:
     """The same duals without the training rows that are not `kept`."""
     rows = np.concatenate([dual.rows for dual in duals])
-    if prepared.parameters.is_classifier:
-        y = np.where(np.concatenate([dual.problem.upper for dual in duals]) > 0, 1.0, -1.0)
-    else:
-        y = prepared.y[rows]
+    y = signs(*duals) if prepared.parameters.is_classifier else prepared.y[rows]
     is_kept, starts = kept.take(rows), [0, *accumulate(len(dual.rows) for dual in duals[:-1])]
     counts = np.add.reduceat(is_kept, starts).tolist()
     return _state_each(prepared, rows[is_kept], y[is_kept], counts, [dual.name for dual in duals])

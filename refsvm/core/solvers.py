@@ -37,8 +37,8 @@ def solve_problem(kernel: Kernel, problem: Problem, settings: Settings) -> Solut
 def solve_problems(
     kernel: Kernel, problems: Sequence[Problem], settings: Settings
 ) -> list[Solution]:
-    if settings.solver == "reference" or len(problems) == 1:
-        return [solve_problem(kernel, problem, settings) for problem in problems]
+    if settings.solver == "reference":
+        return [smo.solve(kernel, problem, settings) for problem in problems]
     from refsvm.native import solver
 
     return solver.solve_each(kernel, problems, settings)

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from refsvm.core.formulations import Dual, formulate
+from refsvm.core.formulations import Dual, formulate, signs
 from refsvm.core.preparation import Prepared
 from refsvm.records.arrays import Floats
 from refsvm.records.errors import InputError
@@ -32,11 +32,6 @@ class Case:
     duals: list[Dual]
     claims: list[Claim]  # one for each dual
     notes: tuple[str, ...] = ()
-
-
-def signs(dual: Dual) -> Floats:
-    """For each variable, +1 if it lies above zero and -1 if below. In classification this is y."""
-    return np.where(dual.problem.upper > 0, 1.0, -1.0)
 
 
 def case_of_alpha(prepared: Prepared, alpha: Any, b: Any = None, rho: Any = None) -> Case:

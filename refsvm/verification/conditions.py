@@ -10,14 +10,14 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from refsvm.core.formulations import Dual
+from refsvm.core.formulations import Dual, signs
 from refsvm.core.interpretation import is_rescaled
 from refsvm.core.solving import tolerance
 from refsvm.records.arrays import EPSILON, Floats, Mask
 from refsvm.records.parameters import Parameters
 from refsvm.records.settings import Settings
 from refsvm.reference import smo
-from refsvm.verification.claims import Case, Claim, signs
+from refsvm.verification.claims import Case, Claim
 from refsvm.verification.evaluation import Blocks, Sums, kernel_sums, oracle_blocks
 
 

@@ -9,11 +9,11 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from refsvm.core.formulations import formulate
+from refsvm.core.formulations import formulate, signs
 from refsvm.core.solving import tolerance
 from refsvm.records.errors import InputError
 from refsvm.records.settings import Settings
-from refsvm.verification.claims import Case, Claim, signs
+from refsvm.verification.claims import Case, Claim
 from refsvm.verification.conditions import any_in_row, examine, examine_case, place
 from refsvm.verification.evaluation import Sums, kernel_sums, oracle_blocks
 

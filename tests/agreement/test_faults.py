@@ -6,16 +6,14 @@ import numpy as np
 import pytest
 
 import refsvm
-from refsvm.native import solver
 from refsvm.native.kernel import NativeKernel
 from refsvm.records.problem import Status
+from tests.agreement.planting import plant, sound_solve
 from tests.agreement.problems import FORMULATIONS, make_problem
-
-SOLVE = solver.solve
 
 
 def one_alpha_off(kernel, problem, settings):
-    solution = SOLVE(kernel, problem, settings)
+    solution = sound_solve(kernel, problem, settings)
     beta = solution.beta.copy()
     beta[np.abs(beta).argmax()] *= 1 - 1e-5
     return replace(solution, beta=beta)
@@ -23,7 +21,7 @@ def one_alpha_off(kernel, problem, settings):
 
 def two_alphas_off(kernel, problem, settings):
     """This one stays feasible."""
-    solution = SOLVE(kernel, problem, settings)
+    solution = sound_solve(kernel, problem, settings)
     beta, step = solution.beta.copy(), 1e-4 * solution.beta.max()
     room = np.where(problem.upper > 0, problem.upper - beta, 0)
     room[beta.argmax()] = 0
@@ -33,7 +31,7 @@ def two_alphas_off(kernel, problem, settings):
 
 def rho_off(size):
     def solve(kernel, problem, settings):
-        solution = SOLVE(kernel, problem, settings)
+        solution = sound_solve(kernel, problem, settings)
         # One-class takes the lower of this and what its gradient allows, so lower it.
         return replace(solution, rho=tuple(rho - size for rho in solution.rho))
 
@@ -41,22 +39,24 @@ def rho_off(size):
 
 
 def obj_off(kernel, problem, settings):
-    solution = SOLVE(kernel, problem, settings)
+    solution = sound_solve(kernel, problem, settings)
     return replace(solution, obj=solution.obj * (1 + 1e-8))
 
 
 def early_stop(kernel, problem, settings):
     """It stops at a loose tolerance, and blames rounding."""
-    solution = SOLVE(kernel, problem, replace(settings, max_iter=12))
+    solution = sound_solve(kernel, problem, replace(settings, max_iter=12))
     return replace(solution, status=Status.PRECISION, violation=0.0)
 
 
 def loose_stop(kernel, problem, settings):
-    return replace(SOLVE(kernel, problem, replace(settings, tol=1e-3)), status=Status.PRECISION)
+    return replace(
+        sound_solve(kernel, problem, replace(settings, tol=1e-3)), status=Status.PRECISION
+    )
 
 
 def gives_up(kernel, problem, settings):
-    return SOLVE(kernel, problem, replace(settings, max_iter=12))
+    return sound_solve(kernel, problem, replace(settings, max_iter=12))
 
 
 FAULTS = {
@@ -103,10 +103,17 @@ def plant_wrong_gamma(monkeypatch):
 @pytest.mark.parametrize("svm_type", FORMULATIONS)
 def test_a_fault_fails(monkeypatch, svm_type, fault):
     X, y, keywords = make_problem(svm_type, "rbf")
-    monkeypatch.setattr(solver, "solve", FAULTS[fault])
+    plant(monkeypatch, FAULTS[fault])
     comparison = refsvm.verify(X, y, **keywords)
     assert comparison.outcome == "disagree"
     assert not comparison.ok
+
+
+@pytest.mark.parametrize("fault", FAULTS)
+def test_a_fault_in_a_batch_of_class_pairs_fails(monkeypatch, fault):
+    X, y, keywords = make_problem("c_svc", "rbf", classes=3)
+    plant(monkeypatch, FAULTS[fault])
+    assert refsvm.verify(X, y, **keywords).outcome == "disagree"
 
 
 @pytest.mark.parametrize("svm_type", FORMULATIONS)
@@ -126,15 +133,15 @@ def test_no_exception_swallows_a_fault(monkeypatch, waiver, fault):
     if fault == "gamma":
         plant_wrong_gamma(monkeypatch)
     elif fault == "rho" and waiver == "no free variable":
-        monkeypatch.setattr(solver, "solve", rho_off(2.0))  # any rho in its interval is right
+        plant(monkeypatch, rho_off(2.0))  # any rho in its interval is right
     else:
-        monkeypatch.setattr(solver, "solve", FAULTS[fault])
+        plant(monkeypatch, FAULTS[fault])
     assert refsvm.verify(X, y, **keywords).outcome == "disagree"
 
 
 def test_the_usual_tolerance_is_an_early_stop(monkeypatch, data_file):
     data = refsvm.read_data(data_file("heart_scale"))
-    monkeypatch.setattr(solver, "solve", loose_stop)
+    plant(monkeypatch, loose_stop)
     table = refsvm.verify(data.X, data.y).tables[0]
     assert table["rho"].values == pytest.approx((0.424508, 0.424462), abs=1e-6)
     for name in ("obj", "rho", "alpha", "f(x)", "KKT violation"):
@@ -150,10 +157,12 @@ def test_a_fault_in_prediction_alone_fails(monkeypatch):
 
 def test_a_fault_that_only_large_problems_have_fails(monkeypatch):
     def solve(kernel, problem, settings):
-        return (rho_off(0.01) if len(problem.rows) > 1100 else SOLVE)(kernel, problem, settings)
+        return (rho_off(0.01) if len(problem.rows) > 1100 else sound_solve)(
+            kernel, problem, settings
+        )
 
     X, y, keywords = make_problem("c_svc", "rbf", rows=1200)
-    monkeypatch.setattr(solver, "solve", solve)
+    plant(monkeypatch, solve)
     comparison = refsvm.verify(X, y, **keywords | {"C": 0.3})
     assert comparison.tables[0].outcome == "agree"
     assert comparison.outcome == comparison.all_rows.outcome == "disagree"
@@ -161,10 +170,10 @@ def test_a_fault_that_only_large_problems_have_fails(monkeypatch):
 
 def test_a_wrong_refusal_fails(monkeypatch):
     def no_margin(kernel, problem, settings):
-        return replace(SOLVE(kernel, problem, settings), rho=(0.0, 0.0))
+        return replace(sound_solve(kernel, problem, settings), rho=(0.0, 0.0))
 
     X, y, keywords = make_problem("nu_svc", "rbf")
-    monkeypatch.setattr(solver, "solve", no_margin)
+    plant(monkeypatch, no_margin)
     comparison = refsvm.verify(X, y, **keywords)
     assert comparison.outcome == "disagree"
     assert "native solver refused" in str(comparison)

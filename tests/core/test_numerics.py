@@ -13,9 +13,9 @@ import refsvm
 from refsvm import ConvergenceWarning, DataWarning, UnsolvableError
 from refsvm.core import training
 from refsvm.core.solvers import iteration_budget
-from refsvm.native import solver as native
 from refsvm.records.problem import Status
 from refsvm.reference import smo
+from tests.agreement.planting import plant, sound_solve
 from tests.agreement.problems import make_problem
 
 pytestmark = pytest.mark.filterwarnings("error")
@@ -63,8 +63,8 @@ def test_one_class_leaves_outside_only_rows_at_their_bound(kernel):
 
 
 def test_a_wild_bound_on_rounding_does_not_move_the_boundary(heart, monkeypatch):
-    solve, expected = native.solve, refsvm.train(heart[0], svm_type="one_class")
-    monkeypatch.setattr(native, "solve", lambda *given: replace(solve(*given), rounding=1e30))
+    expected = refsvm.train(heart[0], svm_type="one_class")
+    plant(monkeypatch, lambda *given: replace(sound_solve(*given), rounding=1e30))
     model = refsvm.train(heart[0], svm_type="one_class")
     assert model.rho == pytest.approx(expected.rho, abs=2e-3)
 
@@ -158,14 +158,14 @@ def test_all_rounds_of_a_rescaled_solve_share_the_default_budget(heart, monkeypa
 
 
 def test_the_native_rounds_are_given_what_is_left(heart, monkeypatch):
-    solve, rounds = native.solve, []
+    rounds = []
 
     def watched(kernel, problem, settings):
-        solution = solve(kernel, problem, settings)
+        solution = sound_solve(kernel, problem, settings)
         rounds.append((iteration_budget(problem, settings), solution.iterations))
         return solution
 
-    monkeypatch.setattr(native, "solve", watched)
+    plant(monkeypatch, watched)
     refsvm.train(*heart, svm_type="nu_svc", nu=0.15)
     budgets, spent = np.array(rounds).T
     assert len(rounds) > 1

@@ -8,7 +8,7 @@ import pytest
 
 import refsvm
 from refsvm.cli import main
-from refsvm.native import solver
+from tests.agreement.planting import plant, sound_solve
 
 
 @pytest.fixture
@@ -27,8 +27,7 @@ def test_verify_has_three_statuses(run, monkeypatch):
     assert (status, out.splitlines()[-1]) == (0, "Result: agree")
     status, out, _ = run("verify --json --max-iter 5 heart")
     assert (status, json.loads(out)["outcome"]) == (4, "inconclusive")
-    solve = solver.solve
-    monkeypatch.setattr(solver, "solve", lambda *given: replace(solve(*given), rho=(0.4,)))
+    plant(monkeypatch, lambda *given: replace(sound_solve(*given), rho=(0.4,)))
     assert run("verify -q heart") == (3, "", "")
 
 
