@@ -232,19 +232,29 @@ refsvm_status refsvm_solve(const refsvm_kernel *kernel, const refsvm_problem *pr
     return failure != REFSVM_OK ? failure : outcome;
 }
 
-refsvm_status refsvm_solve_each(const refsvm_kernel *kernel, int64_t count,
-                                const refsvm_problem *problems, const refsvm_settings *settings,
-                                const refsvm_run *run, refsvm_solution *solutions,
-                                refsvm_status *statuses) {
-    if (count < 0 || !problems || !solutions || !statuses) return REFSVM_BAD_ARGUMENT;
+refsvm_status refsvm_solve_each(const refsvm_kernel *kernel, const refsvm_problem *joined,
+                                int64_t count, const int64_t *starts,
+                                const refsvm_settings *settings, const refsvm_run *run,
+                                refsvm_solution *solutions, refsvm_status *statuses) {
+    if (!joined || count < 0 || !starts || starts[0] != 0 || !settings || !solutions || !statuses)
+        return REFSVM_BAD_ARGUMENT;
+    refsvm_problem p = *joined;
     refsvm_run left = run ? *run : (refsvm_run){0};
     refsvm_status outcome = REFSVM_OK;
     double deadline = clock_seconds() + left.seconds;
     for (int64_t i = 0; i < count; i++) {
+        if (starts[i + 1] <= starts[i] || starts[i + 1] > joined->count) return REFSVM_BAD_ARGUMENT;
         if (left.seconds > 0) left.seconds = MAX(deadline - clock_seconds(), 1e-9);
-        statuses[i] = refsvm_solve(kernel, problems + i, settings, &left, solutions + i);
+        int64_t n = p.count = starts[i + 1] - starts[i];
+        if (i > 0)
+            solutions[i] = (refsvm_solution){.beta = solutions->beta + starts[i],
+                                             .gradient = solutions->gradient + starts[i]};
+        statuses[i] = refsvm_solve(kernel, &p, settings + i, &left, solutions + i);
         if (statuses[i] > REFSVM_PRECISION) return statuses[i];
         if (statuses[i] == REFSVM_TIME_LIMIT) outcome = REFSVM_TIME_LIMIT;
+        p.rows += n, p.linear += n, p.lower += n, p.upper += n, p.start += n;
+        if (p.group) p.group += n;
+        if (p.start_gradient) p.start_gradient += n;
     }
     return outcome;
 }

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 TASK_ROWS = 2_000  # solved in one call; with fewer, threads cost more than they save
-JOINED_ROWS = 8_000  # formulated or calibrated in one array
+GROUP_ROWS = 8_000  # calibrated together
 
 
 def batches(sizes: Sequence[int], most: int) -> list[slice]:

@@ -1,47 +1,47 @@
 """Fit what `probability=True` adds to a model."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from refsvm.core.assembly import decisions_at
-from refsvm.core.batches import JOINED_ROWS, TASK_ROWS, batches
+from refsvm.core.batches import GROUP_ROWS, TASK_ROWS, batches
 from refsvm.core.formulations import restrict, signs
+from refsvm.core.interpretation import Solved
 from refsvm.core.parallel import run_tasks
 from refsvm.core.platt import fit_sigmoids
 from refsvm.core.preparation import Prepared
-from refsvm.core.solving import Solved, solve
+from refsvm.core.solving import solve
 from refsvm.records.arrays import Floats, Integers, Mask
 from refsvm.records.errors import UnsolvableError
 from refsvm.records.fitted import Calibration, DensityMarks, LaplaceNoise, Sigmoids
 from refsvm.records.problem import Kernel, Status
+from refsvm.records.runs import end_to_end
 from refsvm.records.settings import Settings
 
 FOLDS = 5
 
 
 def calibrate(
-    kernel: Kernel, prepared: Prepared, solved: Sequence[Solved], settings: Settings
+    kernel: Kernel, prepared: Prepared, solved: Solved, settings: Settings
 ) -> tuple[Calibration, list[Status]]:
     """The calibration, and how each of the refits behind it ended."""
-    parameters, weights, rows = prepared.parameters, prepared.weights, solved[0].dual.rows
+    parameters, weights, rows = prepared.parameters, prepared.weights, solved.duals.rows
     if parameters.svm_type == "one_class":
-        values = decisions_at(kernel, rows, [solved[0].solution], settings)[:, 0]
+        values = decisions_at(kernel, rows, solved, settings)[:, 0]
         return _density_marks(values, weights[rows]), []
     held_out = _HeldOut(kernel, prepared)
     if parameters.is_regressor:
         values, statuses = held_out.decisions(solved, settings)
         return _laplace_noise(prepared.y[rows] - values, weights[rows]), statuses
 
-    def fit_group(group: Sequence[Solved], share: Settings) -> tuple[Floats, list[Status]]:
-        values, statuses = held_out.decisions(group, share)
-        duals = [each.dual for each in group]
-        row_weights = weights[np.concatenate([dual.rows for dual in duals])]
-        counts = np.array([len(dual.rows) for dual in duals])
-        return fit_sigmoids(values, signs(*duals) > 0, row_weights, counts), statuses
+    def fit_group(pairs: slice, share: Settings) -> tuple[Floats, list[Status]]:
+        group = solved.take(pairs)
+        duals, (values, statuses) = group.duals, held_out.decisions(group, share)
+        is_larger = signs(duals.problem) > 0
+        return fit_sigmoids(values, is_larger, weights[duals.rows], duals.runs), statuses
 
-    groups = [solved[run] for run in batches([len(each.dual.rows) for each in solved], JOINED_ROWS)]
+    groups = batches(solved.duals.runs.counts.tolist(), GROUP_ROWS)
     sigmoids, by_group = zip(*run_tasks(fit_group, groups, settings), strict=True)
     return Sigmoids(*np.hstack(sigmoids)), [status for group in by_group for status in group]
 
@@ -66,36 +66,35 @@ class _HeldOut:
         self.is_alone = np.zeros(len(self.folds), dtype=bool)  # a class's only row must stay in
         self.is_alone[used] = np.bincount(codes)[codes] == 1
 
-    def decisions(
-        self, solved: Sequence[Solved], settings: Settings
-    ) -> tuple[Floats, list[Status]]:
+    def decisions(self, solved: Solved, settings: Settings) -> tuple[Floats, list[Status]]:
         """Each machine's value at each of its rows, machine after machine."""
-        rows = np.concatenate([each.dual.rows for each in solved])
-        machines = np.arange(len(solved)).repeat([len(each.dual.rows) for each in solved])
+        rows, machines = solved.duals.rows, solved.duals.runs.spread(np.arange(len(solved)))
         values, folds = np.empty(len(rows)), self.folds[rows]
 
         def hold_out(fold: int, share: Settings) -> list[Status]:
             fits = self._refit(solved, (self.folds != fold) | self.is_alone, share)
             places = np.flatnonzero(folds == fold)
             held = np.flatnonzero(np.bincount(rows[places]))
-            f = decisions_at(self.kernel, held, [each.solution for each in fits], share)
+            f = decisions_at(self.kernel, held, fits, share)
             values[places] = f[held.searchsorted(rows[places]), machines[places]]
-            return [each.raw.status for each in fits]
+            return list(fits.raw.status)
 
         if FOLDS * len(rows) < TASK_ROWS:
             settings = replace(settings, threads=1)
         by_fold = run_tasks(hold_out, np.flatnonzero(np.bincount(folds)).tolist(), settings)
         return values, [status for statuses in by_fold for status in statuses]
 
-    def _refit(self, solved: Sequence[Solved], kept: Mask, settings: Settings) -> Sequence[Solved]:
+    def _refit(self, solved: Solved, kept: Mask, settings: Settings) -> Solved:
         """A machine whose nu is at a limit that the kept rows do not reach stays as it is."""
         try:
-            duals = restrict([each.dual for each in solved], kept, self.prepared)
+            duals = restrict(solved.duals, kept, self.prepared)
             return solve(self.kernel, duals, self.prepared.parameters, settings, solved)
         except UnsolvableError:
             if len(solved) == 1:
                 return solved
-        return [self._refit([each], kept, settings)[0] for each in solved]
+        fits = [self._refit(each, kept, settings) for each in solved]
+        duals, raw = end_to_end([f.duals for f in fits]), end_to_end([f.raw for f in fits])
+        return Solved(duals, raw, solved.parameters)
 
 
 def _laplace_noise(residuals: Floats, weights: Floats) -> LaplaceNoise:

@@ -3,27 +3,21 @@
 import numpy as np
 
 from refsvm.core.probability import logistic
-from refsvm.records.arrays import Floats, Integers, Mask
+from refsvm.records.arrays import Floats, Mask
+from refsvm.records.runs import Runs
 
 LEAST_SLOPE = 1e-6  # the probability must rise with f, however the folds fell
 RIDGE = 1e-14
 
 
-def fit_sigmoids(values: Floats, is_larger: Mask, weights: Floats, counts: Integers) -> Floats:
-    """The slopes and the intercepts. The arrays hold so many rows of each machine in turn."""
-    starts = counts.cumsum() - counts
-
-    def total(terms: Floats) -> Floats:
-        return np.add.reduceat(terms, starts)
-
-    def per_row(per_machine: Floats) -> Floats:
-        return per_machine.repeat(counts)
-
-    n_larger = total(is_larger.astype(float))
+def fit_sigmoids(values: Floats, is_larger: Mask, weights: Floats, runs: Runs) -> Floats:
+    """The slopes and the intercepts. The arrays hold a run of rows for each machine."""
+    total, per_row, counts = runs.sum, runs.spread, runs.counts
+    n_larger = total(is_larger)
     drawn_in = (n_larger + 1) / (n_larger + 2), 1 / (counts - n_larger + 2)  # from 1 and 0
     targets = np.where(is_larger, *map(per_row, drawn_in))
     weights = weights / per_row(total(weights))
-    size = np.maximum.reduceat(np.abs(values), starts)
+    size = np.maximum.reduceat(np.abs(values), runs.starts[:-1])
     size[size == 0] = 1
     x = values / per_row(size)
 

@@ -1,21 +1,25 @@
 """Choose between the two solvers. Nothing above this module can tell which one runs."""
 
-from collections.abc import Callable, Sequence
-from typing import Any
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any, TypeAlias
 
 import numpy as np
 
 from refsvm.core.dataset import check_kernel_matrix
 from refsvm.core.preparation import Prepared
-from refsvm.records.arrays import Floats
+from refsvm.records.arrays import Floats, Integers
 from refsvm.records.errors import InputError
 from refsvm.records.kernels import KernelSpec
 from refsvm.records.limits import MAX_CALLABLE_ROWS, check_limit
-from refsvm.records.problem import Kernel, Problem, Solution
+from refsvm.records.problem import Kernel, Problem, Problems, Solution, Solutions
 from refsvm.records.rows import Rows, SparseRows
+from refsvm.records.runs import end_to_end
 from refsvm.records.settings import Settings
 from refsvm.reference import smo
 from refsvm.reference.matrix import ReferenceKernel
+
+Solver: TypeAlias = Callable[[Kernel, Problem, Settings], Solution]
 
 
 def make_kernel(spec: KernelSpec, rows: Rows, settings: Settings) -> Kernel:
@@ -26,33 +30,32 @@ def make_kernel(spec: KernelSpec, rows: Rows, settings: Settings) -> Kernel:
     return NativeKernel(spec, rows, settings)
 
 
-def solve_problem(kernel: Kernel, problem: Problem, settings: Settings) -> Solution:
+def solve_problems(kernel: Kernel, problems: Problems, settings: Settings) -> Solutions:
     if settings.solver == "reference":
-        return smo.solve(kernel, problem, settings)
-    from refsvm.native import solver
-
-    return solver.solve(kernel, problem, settings)
-
-
-def solve_problems(
-    kernel: Kernel, problems: Sequence[Problem], settings: Settings
-) -> list[Solution]:
-    if settings.solver == "reference":
-        return [smo.solve(kernel, problem, settings) for problem in problems]
+        return one_by_one(smo.solve, kernel, problems, settings)
     from refsvm.native import solver
 
     return solver.solve_each(kernel, problems, settings)
 
 
-def iteration_budget(problem: Problem, settings: Settings) -> int:
-    """`max_iter`, or the budget that the solver gives itself without one."""
+def one_by_one(solve: Solver, kernel: Kernel, problems: Problems, settings: Settings) -> Solutions:
+    each = zip(problems.runs, problems.tol.tolist(), problems.max_iter.tolist(), strict=True)
+    solutions = [
+        solve(kernel, problems.joined[run], replace(settings, tol=tol, max_iter=max_iter))
+        for run, tol, max_iter in each
+    ]
+    return end_to_end([Solutions.of(solution) for solution in solutions])
+
+
+def iteration_budgets(variables: Integers, settings: Settings) -> Integers:
+    """`max_iter`, or what the solver allows problems of these sizes without one."""
     if settings.max_iter is not None:
-        return settings.max_iter
+        return np.full(len(variables), settings.max_iter)
     if settings.solver == "reference":
-        return smo.DEFAULT_MAX_ITER
+        return np.full(len(variables), smo.DEFAULT_MAX_ITER)
     from refsvm.native import solver
 
-    return solver.default_max_iter(problem)
+    return solver.default_max_iter(variables)
 
 
 def training_kernel(prepared: Prepared, settings: Settings) -> Kernel:

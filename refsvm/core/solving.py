@@ -1,126 +1,111 @@
-"""Step 3 of training: hand each dual to a solver, at the tolerance that its formulation needs."""
+"""Step 3 of training: hand the duals to a solver, at the tolerance that their formulation needs."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
+
+import numpy as np
 
 from refsvm.core.batches import TASK_ROWS, batches
-from refsvm.core.formulations import Dual
-from refsvm.core.interpretation import interpret, is_rescaled, margin_level
+from refsvm.core.duals import Duals
+from refsvm.core.formulations import tolerance
+from refsvm.core.interpretation import Solved, is_rescaled, margin_level
 from refsvm.core.parallel import run_tasks
-from refsvm.core.solvers import iteration_budget, solve_problem, solve_problems
+from refsvm.core.solvers import iteration_budgets, solve_problems
 from refsvm.core.warm_start import warm_start
-from refsvm.records.arrays import EPSILON
+from refsvm.records.arrays import EPSILON, Floats, Mask
 from refsvm.records.errors import UnsolvableError
-from refsvm.records.fitted import BinarySolution
 from refsvm.records.parameters import Parameters
-from refsvm.records.problem import Kernel, Problem, Solution, Status
+from refsvm.records.problem import CUT_SHORT, Kernel, Problems, Solutions, Status
+from refsvm.records.runs import Runs, end_to_end, with_replaced
 from refsvm.records.settings import Settings
 
 COLD_VARIABLES = 400  # up to here, a warm start takes longer than a whole solve
 LEVEL_ACCURACY = 0.1  # whatever `tol`, a margin level must be this sure to count as above zero
 
 
-@dataclass(slots=True, eq=False)
-class Solved:
-    dual: Dual
-    raw: Solution  # as the solver gave it
-    parameters: Parameters
-    solution: BinarySolution = field(init=False)
-
-    def __post_init__(self) -> None:
-        tol = tolerance(self.dual, self.parameters)
-        self.solution = interpret(self.dual, self.raw, self.parameters, tol)
-
-
 def solve(
     kernel: Kernel,
-    duals: Sequence[Dual],
+    duals: Duals,
     parameters: Parameters,
     settings: Settings,
-    previous: Sequence[Solved] | None = None,
-) -> list[Solved]:
+    previous: Solved | None = None,
+) -> Solved:
     """`previous` gives warm starts: the same pairs on this kernel, with these rows or more."""
-    tol = tolerance(duals[0], parameters)  # it depends on the dual only where there is just one
-    if tol != settings.tol:
-        settings = replace(settings, tol=tol)
-
-    def start(index: int, share: Settings) -> Problem:
-        problem = duals[index].problem
-        if previous is None or not starts_warm(duals[index]):
-            return problem
-        return warm_start(kernel, problem, previous[index].dual.problem, previous[index].raw, share)
-
-    def finish(dual: Dual, problem: Problem, solution: Solution, share: Settings) -> Solved:
-        if is_rescaled(parameters):
-            solution = _with_margin(_tighten(kernel, problem, solution, share), dual, parameters)
-        return Solved(dual, solution, parameters)
-
-    def solve_batch(batch: range, share: Settings) -> list[Solved]:
-        problems = [start(index, share) for index in batch]
-        solutions = solve_problems(kernel, problems, share)
-        return [
-            finish(duals[index], problem, solution, share)
-            for index, problem, solution in zip(batch, problems, solutions, strict=True)
-        ]
-
-    tasks = [range(len(duals))[run] for run in batches([len(d.rows) for d in duals], TASK_ROWS)]
-    return [each for batch in run_tasks(solve_batch, tasks, settings) for each in batch]
+    runs, tol = duals.variables, tolerance(duals.problem, parameters)
+    budgets = iteration_budgets(runs.counts, settings)
+    problems = Problems(runs, duals.problem, np.full(len(runs), tol), budgets)
+    raw = _solve_in_batches(kernel, problems, settings, previous)
+    if is_rescaled(parameters):
+        raw = _with_margins(_tighten(kernel, problems, raw, settings), duals, parameters)
+    return Solved(duals, raw, parameters)
 
 
-def starts_warm(dual: Dual) -> bool:
-    return len(dual.problem.rows) > COLD_VARIABLES
+def starts_warm(variables: Runs) -> Mask:
+    return variables.counts > COLD_VARIABLES
 
 
-def tolerance(dual: Dual, parameters: Parameters) -> float:
-    """The violation that `tol` allows. One-class's f shrinks with sum alpha = nu W."""
-    if parameters.svm_type == "one_class":
-        return parameters.tol * min(1.0, float(dual.problem.start.sum()))
-    return parameters.tol
+def _solve_in_batches(
+    kernel: Kernel, problems: Problems, settings: Settings, previous: Solved | None = None
+) -> Solutions:
+    def solve_batch(batch: slice, share: Settings) -> Solutions:
+        part, first = problems.take(batch) if len(sizes) > 1 else problems, batch.start
+        if previous is not None and starts_warm(part.runs)[0]:
+            before, solution = previous.duals[first].problem, previous.raw[first]
+            part = replace(part, joined=warm_start(kernel, part.joined, before, solution, share))
+        return solve_problems(kernel, part, share)
+
+    sizes = problems.runs.counts
+    if previous is not None:  # a warm start is a task of its own
+        sizes = sizes + TASK_ROWS * starts_warm(problems.runs)
+    return end_to_end(run_tasks(solve_batch, batches(sizes.tolist(), TASK_ROWS), settings))
 
 
-def _tighten(kernel: Kernel, problem: Problem, solution: Solution, settings: Settings) -> Solution:
+def _tighten(kernel: Kernel, problems: Problems, raw: Solutions, settings: Settings) -> Solutions:
     """`tol` holds after f is divided by its margin level, which only a solution can tell."""
-    budget = iteration_budget(problem, settings)  # for all the rounds together
-    tol = settings.tol
-    while solution.status is Status.CONVERGED:
-        wanted = min(settings.tol, LEVEL_ACCURACY) * margin_level(solution)
-        if tol <= wanted:  # a solver vouches for its tol, not for a lucky figure below it
+    reached = problems.tol.copy()  # a solver vouches for its tol, not for a lucky figure below it
+    while True:
+        level, uncertainty = margin_level(raw), _uncertainty(raw)
+        wanted = np.minimum(problems.tol, LEVEL_ACCURACY) * level
+        is_loose = raw.ended(Status.CONVERGED) & (reached > wanted)
+        loose = np.flatnonzero(is_loose & (uncertainty > 0))
+        if not len(loose):
             break
-        if _uncertainty(solution) == 0:
-            return solution if wanted > 0 else replace(solution, status=Status.PRECISION)
-        tol, spent = max(0.9 * wanted, _uncertainty(solution) / 100), solution.iterations
-        problem = replace(problem, start=solution.beta, start_gradient=solution.gradient)
-        rest = replace(settings, tol=tol, max_iter=max(budget - spent, 0))
-        solution = solve_problem(kernel, problem, rest)
-        solution = replace(solution, iterations=spent + solution.iterations)
-    # With a large level, what float64 could not resolve may not matter after the division.
-    is_met = _uncertainty(solution) <= settings.tol * margin_level(solution)
-    if solution.status is Status.PRECISION and is_met:
-        return replace(solution, status=Status.CONVERGED)
-    return solution
-
-
-def _with_margin(solution: Solution, dual: Dual, parameters: Parameters) -> Solution:
-    """A solution whose margin level can be divided by, or the reason why there is none."""
-    level, uncertainty = margin_level(solution), _uncertainty(solution)
-    if solution.status.is_cut_short:
-        if level > solution.rounding:
-            return solution
-        # No margin yet. Any positive level gives the same predictions, and so a usable model.
-        middle = sum(solution.rho) / 2
-        level = max(uncertainty, 4 * EPSILON * abs(middle)) or 1.0
-        return replace(solution, rho=(middle + level, middle - level))
-    if level > solution.rounding + 8 * uncertainty:
-        return solution
-    if parameters.svm_type == "nu_svc":
-        raise UnsolvableError(
-            f"nu = {parameters.nu:g} is too small to leave a margin{dual.name}: "
-            "the classes overlap more than it allows; raise nu"
+        reached[loose] = np.maximum(0.9 * wanted, uncertainty / 100)[loose]
+        again, before = problems.take(loose), raw.take(loose)
+        start = replace(again.joined, start=before.beta, start_gradient=before.gradient)
+        left = np.maximum(again.max_iter - before.iterations, 0)  # one budget for all the rounds
+        after = _solve_in_batches(
+            kernel, Problems(again.runs, start, reached[loose], left), settings
         )
-    raise UnsolvableError(
-        f"the classes overlap, so there is no hard margin{dual.name}; use a finite C"
-    )
+        after = replace(after, iterations=before.iterations + after.iterations)
+        raw = with_replaced(raw, loose, after)
+    status = raw.status.copy()
+    # With a large level, what float64 could not resolve may not matter after the division.
+    status[raw.ended(Status.PRECISION) & (uncertainty <= problems.tol * level)] = Status.CONVERGED
+    status[is_loose & (wanted <= 0)] = Status.PRECISION
+    return replace(raw, status=status)
 
 
-def _uncertainty(solution: Solution) -> float:
-    return solution.violation + solution.rounding
+def _with_margins(raw: Solutions, duals: Duals, parameters: Parameters) -> Solutions:
+    """Solutions whose margin levels can be divided by, or the reason why there are none."""
+    level, uncertainty, is_cut_short = margin_level(raw), _uncertainty(raw), raw.ended(*CUT_SHORT)
+    for pair in np.flatnonzero(~is_cut_short & ~(level > raw.rounding + 8 * uncertainty)):
+        name = duals[int(pair)].name
+        if parameters.svm_type == "nu_svc":
+            raise UnsolvableError(
+                f"nu = {parameters.nu:g} is too small to leave a margin{name}: "
+                "the classes overlap more than it allows; raise nu"
+            )
+        raise UnsolvableError(
+            f"the classes overlap, so there is no hard margin{name}; use a finite C"
+        )
+    rho = raw.rho.copy()
+    # No margin yet. Any positive level gives the same predictions, and so a usable model.
+    for pair in np.flatnonzero(is_cut_short & ~(level > raw.rounding)):
+        middle = rho[pair].mean()
+        stand_in = max(uncertainty[pair], 4 * EPSILON * abs(middle)) or 1.0
+        rho[pair] = middle + stand_in, middle - stand_in
+    return replace(raw, rho=rho)
+
+
+def _uncertainty(raw: Solutions) -> Floats:
+    return raw.violation + raw.rounding

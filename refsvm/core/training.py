@@ -7,16 +7,17 @@ from typing import Any, Unpack
 from refsvm.core.assembly import assemble
 from refsvm.core.calibration import FOLDS, calibrate
 from refsvm.core.dataset import Dataset, check_dataset
-from refsvm.core.formulations import formulate
+from refsvm.core.formulations import formulate, tolerance
+from refsvm.core.interpretation import interpret
 from refsvm.core.model import Model
 from refsvm.core.parallel import start_call
 from refsvm.core.preparation import Prepared, prepare
 from refsvm.core.progress import showing_progress
 from refsvm.core.solvers import training_kernel
-from refsvm.core.solving import Solved, solve, tolerance
+from refsvm.core.solving import solve
 from refsvm.preprocessing.advice import uneven_columns
 from refsvm.records.errors import ConvergenceWarning, DataWarning
-from refsvm.records.fitted import Calibration
+from refsvm.records.fitted import BinarySolution, Calibration
 from refsvm.records.parameters import Execution, Keywords, Parameters, split_keywords
 from refsvm.records.problem import Status
 from refsvm.records.table import list_briefly
@@ -54,20 +55,19 @@ def fit(
     with showing_progress(settings) if execution.progress else nullcontext():
         kernel = training_kernel(prepared, settings)
         fits = 1 + FOLDS * parameters.probability
-        kernel.expect(fits * sum(len(dual.rows) ** 2 for dual in duals) / 2, settings)
+        kernel.expect(fits * duals.kernel_entries, settings)
         solved = solve(kernel, duals, parameters, settings)
         calibration: Calibration | None = None
         refits: list[Status] = []
         if parameters.probability:
             calibration, refits = calibrate(kernel, prepared, solved, settings)
-    solutions = tuple(each.solution for each in solved)
-    machine = assemble(prepared, solutions)
+    solutions, machine = interpret(solved), assemble(prepared, solved)
     model = Model(
         parameters, prepared.steps, prepared.classes, machine, calibration, solutions,
         execution=execution,
     )  # fmt: skip
-    cause = _uneven_features(prepared)
-    advice = [_scaling_advice(cause), _convergence_advice(solved, refits, cause)]
+    cause, tol = _uneven_features(prepared), tolerance(duals.problem, parameters)
+    advice = [_scaling_advice(cause), _convergence_advice(solutions, tol, refits, cause)]
     return model, [warning for warning in advice if warning is not None]
 
 
@@ -91,12 +91,13 @@ def _scaling_advice(cause: str) -> Warning | None:
     )
 
 
-def _convergence_advice(solved: list[Solved], refits: list[Status], cause: str) -> Warning | None:
-    if unconverged := [each for each in solved if not each.solution.converged]:
-        worst = max(unconverged, key=lambda each: each.solution.violation)
-        status, tol = worst.solution.status, tolerance(worst.dual, worst.parameters)
-        where = f" in {len(unconverged)} of {len(solved)} class pairs" if len(solved) > 1 else ""
-        figures = f" (violation {worst.solution.violation:.3g}, tol {tol:g})"
+def _convergence_advice(
+    solutions: tuple[BinarySolution, ...], tol: float, refits: list[Status], cause: str
+) -> Warning | None:
+    if unconverged := [each for each in solutions if not each.converged]:
+        worst, count = max(unconverged, key=lambda each: each.violation), len(solutions)
+        where = f" in {len(unconverged)} of {count} class pairs" if count > 1 else ""
+        status, figures = worst.status, f" (violation {worst.violation:.3g}, tol {tol:g})"
     elif cut_short := [each for each in refits if each.is_cut_short]:
         # A large refit starts from the whole fit, so if cut short it still knows its held-out rows.
         status, figures = cut_short[0], ""

@@ -9,7 +9,8 @@ import numpy as np
 from refsvm.io.libsvm_data import first_index, indexed_rows, sort_entries
 from refsvm.records.errors import InputError
 from refsvm.records.limits import MAX_FEATURES, check_limit
-from refsvm.records.rows import SparseRows, starts_from_lengths
+from refsvm.records.rows import SparseRows
+from refsvm.records.runs import starts_from_lengths
 
 
 def rows_from_objects(x: Any, is_kernel: bool) -> SparseRows:

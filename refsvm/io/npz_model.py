@@ -31,7 +31,8 @@ from refsvm.records.kernels import KernelSpec, Spectrum, Subsequence
 from refsvm.records.limits import MAX_DENSE_VALUES, MAX_DESCRIPTION_BYTES, check_limit
 from refsvm.records.parameters import Parameters
 from refsvm.records.problem import Status
-from refsvm.records.rows import SparseRows, starts_from_lengths
+from refsvm.records.rows import SparseRows
+from refsvm.records.runs import starts_from_lengths
 from refsvm.records.steps import ColumnRule, Encoding, Imputation, Layout, Projection, Scaling
 
 FORMAT, VERSION = "refsvm-model", 1

@@ -11,7 +11,8 @@ from refsvm.native.calls import call, pointer, seconds_left
 from refsvm.records.arrays import Floats, Integers
 from refsvm.records.checks import check_choice
 from refsvm.records.kernels import KernelSpec
-from refsvm.records.rows import Rows, SparseRows, starts_from_lengths
+from refsvm.records.rows import Rows, SparseRows
+from refsvm.records.runs import starts_from_lengths
 from refsvm.records.settings import Settings
 
 

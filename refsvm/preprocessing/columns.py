@@ -6,7 +6,8 @@ from typing import TypeAlias
 import numpy as np
 
 from refsvm.records.arrays import Floats, Integers, Mask
-from refsvm.records.rows import SparseRows, starts_from_lengths
+from refsvm.records.rows import SparseRows
+from refsvm.records.runs import starts_from_lengths
 
 Numeric: TypeAlias = Floats | SparseRows
 

@@ -1,14 +1,17 @@
 """The seam between the solvers and all else: `solve(kernel, problem, settings) -> Solution`.
 
-Nothing changes these records. They are not frozen, since that would slow thousands of tiny solves.
+Nothing changes these records. They are not frozen, since that would slow a small fit.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from enum import Enum
-from typing import Protocol
+from typing import Any, Protocol
 
-from refsvm.records.arrays import Floats, Integers, Mask
+import numpy as np
+
+from refsvm.records.arrays import Floats, Integers, Labels, Mask
 from refsvm.records.rows import Rows, SparseRows
+from refsvm.records.runs import Runs
 from refsvm.records.settings import Settings
 
 
@@ -31,6 +34,25 @@ class Problem:
     second_group: Mask | None = None  # None: all variables share one sum constraint
     start_gradient: Floats | None = None  # saves a warm start the work of computing it
 
+    def __getitem__(self, variables: Integers | slice) -> "Problem":
+        arrays = (getattr(self, each.name) for each in fields(self))
+        parts: list[Any] = [None if array is None else array[variables] for array in arrays]
+        return Problem(*parts)
+
+
+@dataclass(slots=True, eq=False)
+class Problems:
+    """Independent problems side by side: Python's work for a small one would outweigh its solve."""
+
+    runs: Runs
+    joined: Problem
+    tol: Floats  # each has its own, in place of the one in the settings
+    max_iter: Integers
+
+    def take(self, which: Integers | slice) -> "Problems":
+        runs, variables = self.runs.take(which)
+        return Problems(runs, self.joined[variables], self.tol[which], self.max_iter[which])
+
 
 class Status(Enum):
     CONVERGED = "converged"
@@ -41,7 +63,10 @@ class Status(Enum):
     @property
     def is_cut_short(self) -> bool:
         """A larger budget would have given another answer."""
-        return self in (Status.MAX_ITER, Status.TIME_LIMIT)
+        return self in CUT_SHORT
+
+
+CUT_SHORT = (Status.MAX_ITER, Status.TIME_LIMIT)
 
 
 @dataclass(slots=True, eq=False)
@@ -54,6 +79,44 @@ class Solution:
     rounding: float  # how far rounding alone may move one entry of the gradient
     iterations: int
     status: Status
+
+
+@dataclass(slots=True, eq=False)
+class Solutions:
+    """The fields of several `Solution`s: beta and gradient side by side, the rest a row each."""
+
+    runs: Runs
+    beta: Floats
+    gradient: Floats
+    rho: Floats
+    obj: Floats
+    violation: Floats
+    rounding: Floats
+    iterations: Integers
+    status: Labels
+
+    @classmethod
+    def of(cls, one: Solution) -> "Solutions":
+        figures = one.rho, one.obj, one.violation, one.rounding, one.iterations, one.status
+        return cls(Runs([len(one.beta)]), one.beta, one.gradient, *(np.array([f]) for f in figures))
+
+    def __getitem__(self, index: int) -> Solution:
+        run, rho = self.runs[index], tuple(self.rho[index].tolist())
+        figures = (array.item(index) for array in self._figures)
+        return Solution(self.beta[run], self.gradient[run], rho, *figures)
+
+    def take(self, which: Integers | slice) -> "Solutions":
+        runs, at = self.runs.take(which)
+        figures = (array[which] for array in self._figures)
+        return Solutions(runs, self.beta[at], self.gradient[at], self.rho[which], *figures)
+
+    def ended(self, *statuses: Status) -> Mask:
+        """Which of them have one of these statuses."""
+        return np.array([status in statuses for status in self.status.tolist()])
+
+    @property
+    def _figures(self) -> tuple[Labels, ...]:
+        return self.obj, self.violation, self.rounding, self.iterations, self.status
 
 
 class Kernel(Protocol):

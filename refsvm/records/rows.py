@@ -7,6 +7,7 @@ import numpy as np
 
 from refsvm.records.arrays import Floats, Integers
 from refsvm.records.limits import MAX_DENSE_VALUES, check_limit
+from refsvm.records.runs import entries_of_runs, starts_from_lengths
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,7 +62,7 @@ class SparseRows:
         firsts = np.atleast_1d(self.starts[:-1][selection])
         lengths = self.starts[1:][selection] - firsts
         starts = starts_from_lengths(lengths)
-        entries = np.arange(starts[-1]) + np.repeat(firsts - starts[:-1], lengths)
+        entries = entries_of_runs(firsts, lengths, starts)
         return replace(
             self, values=self.values[entries], columns=self.columns[entries], starts=starts
         )
@@ -84,12 +85,6 @@ class SparseRows:
 
 
 Rows: TypeAlias = Floats | SparseRows | list[str]
-
-
-def starts_from_lengths(lengths: Any) -> Integers:
-    starts = np.zeros(len(lengths) + 1, dtype=np.int64)
-    np.cumsum(lengths, out=starts[1:])
-    return starts
 
 
 def take_rows(rows: Rows, selection: Integers | slice) -> Rows:

@@ -1,6 +1,6 @@
 """Write into a task's outcome what one fit says about the rows that it did not see."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,10 +9,10 @@ import numpy as np
 from refsvm.core.assembly import decisions_at
 from refsvm.core.calibration import calibrate
 from refsvm.core.dataset import Dataset
+from refsvm.core.interpretation import Solved
 from refsvm.core.model import CHUNK_VALUES
 from refsvm.core.prediction import predictions
 from refsvm.core.preparation import Prepared
-from refsvm.core.solving import Solved
 from refsvm.records.arrays import Integers
 from refsvm.records.errors import InputError, KernelOverflowError
 from refsvm.records.fitted import class_pairs
@@ -28,7 +28,7 @@ from refsvm.selection.tasks import Outcome, Task
 class Fit:
     kernel: Kernel
     prepared: Prepared
-    solved: Sequence[Solved]
+    solved: Solved
 
 
 class Recorder:
@@ -40,8 +40,7 @@ class Recorder:
     def record(self, cell: int, columns: Integers, fit: Fit, settings: Settings) -> None:
         """Predict the held-out rows at these columns of the outcome."""
         task, outcome, parameters = self.task, self.outcome, fit.prepared.parameters
-        solutions = [each.solution for each in fit.solved]
-        statuses = [solution.status for solution in solutions]
+        statuses = fit.solved.raw.status.tolist()
         # Places in the sorted classes compare as the labels do, so they can stand for them.
         classes = np.searchsorted(task.classes, fit.prepared.classes)
         calibration = None
@@ -51,10 +50,10 @@ class Recorder:
         for status in statuses:
             if status is not Status.CONVERGED:
                 outcome.mark(cell, f"not converged: {status.value}", usable=True)
-        step = max(32, CHUNK_VALUES // len(solutions))
+        step = max(32, CHUNK_VALUES // len(fit.solved))
         for first in range(0, len(columns), step):
             chunk = columns[first : first + step]
-            decisions = decisions_at(fit.kernel, self.rows[chunk], solutions, settings)
+            decisions = decisions_at(fit.kernel, self.rows[chunk], fit.solved, settings)
             if not np.isfinite(decisions).all():
                 raise KernelOverflowError
             predicted = predictions(
@@ -95,7 +94,7 @@ class Recorder:
             negative, positive = (truth == label for label in np.sort(classes[[first, second]]))
             if negative.any() and positive.any():
                 pair = negative | positive
-                values = decisions_at(fit.kernel, rows[pair], [each.solution], settings)[:, 0]
+                values = decisions_at(fit.kernel, rows[pair], each, settings)[:, 0]
                 areas.append(roc_auc(positive[pair], values, dataset.weights[rows[pair]]))
         return float(np.mean(areas)) if areas else np.nan
 

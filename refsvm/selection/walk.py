@@ -2,18 +2,20 @@
 
 import math
 import time
-from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from refsvm.core.formulations import formulate
+from refsvm.core.interpretation import Solved
 from refsvm.core.preparation import Prepared
-from refsvm.core.solving import Solved, solve
+from refsvm.core.solving import solve
+from refsvm.records.arrays import Integers, Mask
 from refsvm.records.errors import StoppedError, UnsolvableError
 from refsvm.records.kernels import is_indefinite
 from refsvm.records.parameters import Parameters
 from refsvm.records.problem import Kernel, Status
+from refsvm.records.runs import with_replaced
 from refsvm.records.settings import Settings
 from refsvm.selection.held_out import Fit, Recorder
 from refsvm.selection.tasks import Outcome, Task
@@ -28,55 +30,49 @@ def walk(task: Task, workspace: Workspace, share: Settings) -> Outcome:
     outcome, columns = recorder.outcome, np.arange(len(fold.test))
     if recorder.record_if_single_class(fold, columns):
         return outcome
-    fit: Fit | None = None
+    kernel: Kernel | None = None
+    solved: Solved | None = None
     for cell, parameters in enumerate(task.path.cells):
-        if reason := reason_to_skip(task, cell, fit, share):
+        if reason := reason_to_skip(task, cell, solved, share):
             outcome.mark(cell, reason, usable=False)
             continue
         try:
-            if fit is None:
+            if kernel is None:
                 prepared = workspace.prepared(task, fold)
-                kernel = workspace.kernel(task, prepared, share)
-                fit, share = Fit(kernel, prepared, ()), workspace.left_of(share)
-            before, fit = fit, next_fit(fit, parameters, share)
-            if fit is before and not (parameters.probability or outcome.marks[cell - 1]):
+                kernel, share = workspace.kernel(task, prepared, share), workspace.left_of(share)
+            prepared = replace(prepared, parameters=parameters)
+            before, solved = solved, solve_next(kernel, prepared, solved, share)
+            if solved is before and not (parameters.probability or outcome.marks[cell - 1]):
                 recorder.repeat(cell)
             else:
-                fit = replace(fit, prepared=replace(fit.prepared, parameters=parameters))
-                recorder.record(cell, columns, fit, share)
+                recorder.record(cell, columns, Fit(kernel, prepared, solved), share)
         except UnsolvableError as error:
             outcome.mark(cell, str(error), usable=False)
-            fit = fit and replace(fit, solved=())
+            solved = None
     return outcome
 
 
-def next_fit(fit: Fit, parameters: Parameters, settings: Settings) -> Fit:
-    """The fit of a later cell on the same rows: `fit` itself if no machine changes."""
-    prepared = replace(fit.prepared, parameters=parameters)
-    if not (fit.solved and _can_start(fit.solved[0].parameters, parameters)):
-        return Fit(
-            fit.kernel, prepared, solve(fit.kernel, formulate(prepared), parameters, settings)
-        )
-    changing = [pair for pair, each in enumerate(fit.solved) if not _stands(each, parameters)]
-    if not changing:
-        return fit
-    solved = solve_again(fit.kernel, prepared, fit.solved, changing, settings)
-    return Fit(fit.kernel, prepared, solved)
+def solve_next(
+    kernel: Kernel, prepared: Prepared, before: Solved | None, settings: Settings
+) -> Solved:
+    """The machines of a later cell on the same rows: `before` itself if none changes."""
+    parameters = prepared.parameters
+    if before is None or not _can_start(before.parameters, parameters):
+        return solve(kernel, formulate(prepared), parameters, settings)
+    changing = np.flatnonzero(~_stands(before, parameters))
+    return solve_again(kernel, prepared, before, changing, settings) if len(changing) else before
 
 
 def solve_again(
-    kernel: Kernel,
-    prepared: Prepared,
-    previous: Sequence[Solved],
-    pairs: Sequence[int],
-    settings: Settings,
-) -> list[Solved]:
+    kernel: Kernel, prepared: Prepared, previous: Solved, pairs: Integers, settings: Settings
+) -> Solved:
     """`previous`, with these pairs solved anew from it."""
-    solved, starts = list(previous), [previous[pair] for pair in pairs]
-    renewed = solve(kernel, formulate(prepared, pairs), prepared.parameters, settings, starts)
-    for pair, each in zip(pairs, renewed, strict=True):
-        solved[pair] = each
-    return solved
+    parameters, duals = prepared.parameters, formulate(prepared, pairs)
+    if len(pairs) == len(previous):
+        return solve(kernel, duals, parameters, settings, previous)
+    raw = solve(kernel, duals, parameters, settings, previous.take(pairs)).raw
+    duals = with_replaced(previous.duals, pairs, duals)
+    return Solved(duals, with_replaced(previous.raw, pairs, raw), parameters)
 
 
 def must_start_cold(parameters: Parameters) -> bool:
@@ -84,13 +80,13 @@ def must_start_cold(parameters: Parameters) -> bool:
     return is_indefinite(parameters.kernel, parameters.coef0)
 
 
-def reason_to_skip(task: Task, cell: int, before: Fit | None, settings: Settings) -> str:
+def reason_to_skip(task: Task, cell: int, before: Solved | None, settings: Settings) -> str:
     if settings.control.stopped:
         raise StoppedError
     if time.monotonic() > settings.deadline and not (task.is_essential and cell == 0):
         return OUT_OF_TIME
     # Problems grow harder along a path, so each later cell would burn the whole budget too.
-    is_spent = before and any(each.raw.status is Status.MAX_ITER for each in before.solved)
+    is_spent = before is not None and Status.MAX_ITER in before.raw.status.tolist()
     return OUT_OF_REACH if is_spent and settings.max_iter is None else ""
 
 
@@ -99,8 +95,7 @@ def _can_start(before: Parameters, after: Parameters) -> bool:
     return math.isinf(before.C) == math.isinf(after.C) and not must_start_cold(after)
 
 
-def _stands(solved: Solved, parameters: Parameters) -> bool:
+def _stands(solved: Solved, parameters: Parameters) -> Mask:
     """With no variable at its cap, a solution is optimal for every larger C."""
-    solution = solved.solution
-    is_slack = solution.converged and solution.n_bounded_sv == 0
-    return is_slack and parameters.svm_type in ("c_svc", "epsilon_svr")
+    is_slack: Mask = solved.raw.ended(Status.CONVERGED) & (solved.n_bounded_sv == 0)
+    return is_slack & (parameters.svm_type in ("c_svc", "epsilon_svr"))

@@ -9,8 +9,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from refsvm.core.interpretation import is_rescaled
-from refsvm.core.solving import Solved
+from refsvm.core.interpretation import Solved, interpret, is_rescaled
 from refsvm.records.arrays import EPSILON, Floats
 from refsvm.records.fitted import BinarySolution
 from refsvm.records.kernels import KernelSpec
@@ -33,21 +32,18 @@ SOLVERS = ("oracle", "native")
 
 @dataclass(frozen=True, eq=False)
 class Answer:
-    solved: Solved
+    solved: Solved  # a single machine
+    solution: BinarySolution
     sums: Floats  # K coef at the dual's rows, by the solver's own kernel
     findings: Findings  # by the oracle's kernel
 
     @property
-    def solution(self) -> BinarySolution:
-        return self.solved.solution
-
-    @property
     def is_cut_short(self) -> bool:
-        return self.solved.raw.status.is_cut_short
+        return self.solution.status.is_cut_short
 
 
 def check_answer(solved: Solved, own: Floats | None, blocks: Blocks, settings: Settings) -> Answer:
-    dual, solution, parameters = solved.dual, solved.solution, solved.parameters
+    (dual,), (solution,), parameters = solved.duals, interpret(solved), solved.parameters
     sums = kernel_sums(blocks, dual.rows, dual.rows, solution.coef, settings)
     rounding = rounding_error(dual, sums)
     if parameters.svm_type == "nu_svr":  # a and a* cancel in coef, but each leaves its rounding
@@ -56,16 +52,17 @@ def check_answer(solved: Solved, own: Floats | None, blocks: Blocks, settings: S
     # Where the optimum is f = 0, the solvers chase it toward underflow, and this sum with it.
     rounding = max(rounding, EPSILON**2 * float(solution.alpha.sum()))
     # One-class's rho is lowered after the solve. The lines of rho and f(x) answer for that.
-    rho = solved.raw.rho[0] if parameters.svm_type == "one_class" else solution.rho
+    rho = solved.raw[0].rho[0] if parameters.svm_type == "one_class" else solution.rho
     claim = Claim(solution.coef, rho)
     findings = examine(dual, claim, sums, parameters, KKT_ROUNDINGS * rounding)
-    return Answer(solved, sums.values if own is None else own, replace(findings, rounding=rounding))
+    values = sums.values if own is None else own
+    return Answer(solved, solution, values, replace(findings, rounding=rounding))
 
 
 def compare_answers(
     oracle: Answer, native: Answer, spec: KernelSpec, blocks: Blocks, settings: Settings
 ) -> Table:
-    dual = oracle.solved.dual
+    dual = oracle.findings.dual
     conditions, notes = _check_conditions(oracle, native, settings)
     if oracle.is_cut_short or native.is_cut_short:
         lines = _side_by_side(oracle, native)
@@ -86,7 +83,7 @@ def _check_conditions(oracle: Answer, native: Answer, settings: Settings) -> tup
     bound = max(oracle.findings.tol, native.findings.tol)
     outcomes, notes = [], []
     for name, answer in zip(SOLVERS, (oracle, native), strict=True):
-        findings, raw = answer.findings, answer.solved.raw
+        findings, raw = answer.findings, answer.solved.raw[0]
         notes += [f"The {name} answer is infeasible: {f}." for f in findings.placement.faults]
         if answer.is_cut_short:
             notes.append(
@@ -202,12 +199,12 @@ def _judge(size: float, bound: float, explained: float) -> Outcome:
 def _at_rho_of(oracle: Answer, native: Answer) -> Answer:
     """Where rho is open, so is the level by which a rescaled machine is divided."""
     solved = replace(native.solved, raw=replace(native.solved.raw, rho=oracle.solved.raw.rho))
-    before, after = native.solution, solved.solution
+    before, after = native.solution, interpret(solved)[0]
     factor = after.alpha.sum() / before.alpha.sum() if is_rescaled(solved.parameters) else 1.0
-    return replace(native, solved=solved, sums=factor * native.sums)
+    return replace(native, solved=solved, solution=after, sums=factor * native.sums)
 
 
 def _diameter(answer: Answer, blocks: Blocks, settings: Settings) -> float:
     """About the largest squared distance between two rows in the kernel's feature space."""
-    parts = [answer.solved.dual.rows[tile] for tile in tiles(len(answer.sums))]
+    parts = [answer.solution.rows[tile] for tile in tiles(len(answer.sums))]
     return 4 * max(float(np.abs(blocks(part, part, settings)).max()) for part in parts)

@@ -5,7 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from refsvm.core.formulations import Dual, formulate, signs
+from refsvm.core.duals import Dual, Duals
+from refsvm.core.formulations import formulate, signs
 from refsvm.core.preparation import Prepared
 from refsvm.records.arrays import Floats
 from refsvm.records.errors import InputError
@@ -29,7 +30,7 @@ class Claim:
 @dataclass(frozen=True, eq=False)
 class Case:
     prepared: Prepared
-    duals: list[Dual]
+    duals: Duals
     claims: list[Claim]  # one for each dual
     notes: tuple[str, ...] = ()
 
@@ -71,7 +72,7 @@ def _claim(prepared: Prepared, dual: Dual, alpha: Any, rho: float | None) -> Cla
     least = FOREIGN_PRECISION * np.abs(values).max()
     strays = np.count_nonzero(np.abs(values) > least) - np.count_nonzero(np.abs(coef) > least)
     if parameters.is_classifier:
-        coef = coef * signs(dual)
+        coef = coef * signs(dual.problem)
     return Claim(coef, rho, FOREIGN_PRECISION, int(strays), parameters.svm_type == "nu_svc")
 
 

@@ -8,11 +8,13 @@ from typing import Any, Unpack
 import numpy as np
 
 from refsvm.core.dataset import check_dataset
-from refsvm.core.formulations import Dual, formulate
+from refsvm.core.duals import Duals
+from refsvm.core.formulations import formulate
+from refsvm.core.interpretation import Solved
 from refsvm.core.parallel import start_call
 from refsvm.core.preparation import Prepared, prepare
 from refsvm.core.solvers import training_kernel
-from refsvm.core.solving import Solved, solve
+from refsvm.core.solving import solve
 from refsvm.records.arrays import Floats
 from refsvm.records.errors import InputError, UnsolvableError
 from refsvm.records.kernels import KernelSpec
@@ -94,7 +96,7 @@ def compare_solvers(prepared: Prepared, settings: Settings) -> Comparison:
     plain = replace(settings, solver="reference", threads=1)
     oracle_kernel = _oracle_kernel(prepared, plain)
     native_kernel = training_kernel(prepared, settings)
-    native_kernel.expect(sum(len(dual.rows) ** 2 for dual in duals) / 2, settings)
+    native_kernel.expect(duals.kernel_entries, settings)
     native = _attempt(native_kernel, duals, parameters, settings)
     oracle = _attempt(oracle_kernel, duals, parameters, plain)
 
@@ -118,8 +120,8 @@ def compare_solvers(prepared: Prepared, settings: Settings) -> Comparison:
 
 
 def _attempt(
-    kernel: Kernel, duals: Sequence[Dual], parameters: Parameters, settings: Settings
-) -> list[Solved] | UnsolvableError:
+    kernel: Kernel, duals: Duals, parameters: Parameters, settings: Settings
+) -> Solved | UnsolvableError:
     try:
         return solve(kernel, duals, parameters, settings)
     except UnsolvableError as error:
@@ -144,7 +146,7 @@ def _oracle_kernel(prepared: Prepared, settings: Settings) -> Kernel:
 
 def _native_sums(prepared: Prepared, kernel: Kernel, solved: Solved, settings: Settings) -> Floats:
     """K coef by the route that prediction takes."""
-    rows, coef = solved.dual.rows, solved.solution.coef
+    rows, coef = solved.duals.rows, solved.coef
     sources, column = rows[coef != 0], SparseRows.from_dense(coef[coef != 0, None])
     if callable(prepared.parameters.kernel):
         return kernel.product_at(rows, sources, column, settings)[:, 0]

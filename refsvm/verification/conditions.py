@@ -10,9 +10,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from refsvm.core.formulations import Dual, signs
+from refsvm.core.duals import Dual
+from refsvm.core.formulations import signs, tolerance
 from refsvm.core.interpretation import is_rescaled
-from refsvm.core.solving import tolerance
 from refsvm.records.arrays import EPSILON, Floats, Mask
 from refsvm.records.parameters import Parameters
 from refsvm.records.settings import Settings
@@ -80,7 +80,7 @@ def examine_case(case: Case, settings: Settings, blocks: Blocks | None = None) -
     findings = []
     for dual, claim in zip(case.duals, case.claims, strict=True):
         sums = kernel_sums(blocks, dual.rows, dual.rows, claim.coef, settings)
-        findings.append(examine(dual, claim, sums, parameters, tolerance(dual, parameters)))
+        findings.append(examine(dual, claim, sums, parameters, tolerance(dual.problem, parameters)))
     return findings
 
 
@@ -98,7 +98,7 @@ def place(dual: Dual, claim: Claim, parameters: Parameters) -> Placement:
     if parameters.is_regressor:
         alpha = np.column_stack((coef, -coef)).clip(min=0).reshape(-1)
     else:
-        alpha = coef * signs(dual)
+        alpha = coef * signs(dual.problem)
     total, budget = float(np.abs(coef).sum()), float(np.abs(problem.start).sum())
     # A rescaled machine was divided by its margin level. The sum of its alphas tells by what.
     scale = total / budget if is_rescaled(parameters) and total > 0 else 1.0
@@ -139,7 +139,7 @@ def examine(
     only: Mask | None = None,
 ) -> Findings:
     """With `only`, the other rows' sums are ignored, and so the objectives mean nothing."""
-    problem, side = dual.problem, signs(dual)
+    problem, side = dual.problem, signs(dual.problem)
     per_row = len(problem.rows) // len(dual.rows)
     placement = place(dual, claim, parameters)
     checked = np.ones(len(side), dtype=bool) if only is None else only.repeat(per_row)

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from refsvm.core.formulations import formulate
+from refsvm.core.interpretation import interpret
 from refsvm.core.preparation import Prepared
 from refsvm.core.solvers import training_kernel
 from refsvm.core.solving import solve
@@ -26,8 +27,8 @@ def check_all_rows(prepared: Prepared, settings: Settings, candidate: Certificat
     parameters, duals = prepared.parameters, formulate(prepared)
     title = f"KKT conditions on all {np.count_nonzero(prepared.weights):,} rows"
     kernel = training_kernel(prepared, settings)
-    kernel.expect(sum(len(dual.rows) ** 2 for dual in duals) / 2, settings)
-    solutions = [solved.solution for solved in solve(kernel, duals, parameters, settings)]
+    kernel.expect(duals.kernel_entries, settings)
+    solutions = interpret(solve(kernel, duals, parameters, settings))
     for solution in solutions:
         if not solution.converged:
             note = f"The native fit did not converge: {solution.status.value}."

@@ -5,7 +5,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from refsvm.core.formulations import Dual
+from refsvm.core.duals import Dual
 from refsvm.core.preparation import Prepared
 from refsvm.records.arrays import Floats, Integers
 from refsvm.records.fitted import Machine

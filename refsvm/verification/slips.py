@@ -9,8 +9,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from refsvm.core.formulations import formulate, signs
-from refsvm.core.solving import tolerance
+from refsvm.core.formulations import formulate, signs, tolerance
 from refsvm.records.errors import InputError
 from refsvm.records.settings import Settings
 from refsvm.verification.claims import Case, Claim
@@ -40,7 +39,9 @@ def find_slip(case: Case, failed: int, settings: Settings) -> str | None:
 def _alpha_slips(case: Case) -> Iterator[Slip]:
     def signed(before: Case) -> Case:
         pairs = zip(before.duals, before.claims, strict=True)
-        return replace(before, claims=[replace(c, coef=c.coef * signs(d)) for d, c in pairs])
+        return replace(
+            before, claims=[replace(c, coef=c.coef * signs(d.problem)) for d, c in pairs]
+        )
 
     def swapped(before: Case) -> Case:
         return _each_claim(before, lambda claim: _times(claim, -1))
@@ -124,7 +125,7 @@ def _passes_probe(case: Case, index: int, settings: Settings) -> bool:
     )
     sums = Sums(np.zeros(len(only)), np.zeros(len(only)))
     sums.values[only], sums.magnitudes[only] = probe.values, probe.magnitudes
-    return examine(dual, claim, sums, parameters, tolerance(dual, parameters), only).ok
+    return examine(dual, claim, sums, parameters, tolerance(dual.problem, parameters), only).ok
 
 
 def _times(claim: Claim, factor: float) -> Claim:

@@ -12,7 +12,6 @@ from scipy.sparse import csr_array
 import refsvm
 from refsvm import ConvergenceWarning, DataWarning, UnsolvableError
 from refsvm.core import training
-from refsvm.core.solvers import iteration_budget
 from refsvm.records.problem import Status
 from refsvm.reference import smo
 from tests.agreement.planting import plant, sound_solve
@@ -162,7 +161,7 @@ def test_the_native_rounds_are_given_what_is_left(heart, monkeypatch):
 
     def watched(kernel, problem, settings):
         solution = sound_solve(kernel, problem, settings)
-        rounds.append((iteration_budget(problem, settings), solution.iterations))
+        rounds.append((settings.max_iter, solution.iterations))
         return solution
 
     plant(monkeypatch, watched)

@@ -13,6 +13,7 @@ from refsvm.core import progress
 from refsvm.core.assembly import decisions_at
 from refsvm.core.dataset import check_dataset
 from refsvm.core.formulations import fill, formulate, restrict
+from refsvm.core.interpretation import interpret
 from refsvm.core.parallel import count_threads, run_tasks
 from refsvm.core.preparation import prepare
 from refsvm.core.solvers import training_kernel
@@ -50,18 +51,15 @@ def test_a_warm_start_is_feasible_and_ends_where_a_cold_one_does(
     parameters, every = replace(parameters, **then), np.arange(36, dtype=np.int32)
     duals = formulate(prepare(dataset.training_on(every[held_out:]), parameters))
     problem = duals[0].problem
-    warmed = warm_start(kernel, problem, before[0].dual.problem, before[0].raw, settings)
+    warmed = warm_start(kernel, problem, before.duals[0].problem, before.raw[0], settings)
     assert ((problem.lower <= warmed.start) & (warmed.start <= problem.upper)).all()
     assert warmed.start.sum() == pytest.approx(problem.start.sum(), abs=1e-10)
     K = kernel.block(problem.rows, problem.rows, settings)
     assert_allclose(warmed.start_gradient, problem.linear - K @ warmed.start, atol=1e-10)
 
-    warm, cold = (
-        [each.solution for each in solve(kernel, duals, parameters, settings, previous)]
-        for previous in (before, None)
-    )
-    assert all(solution.converged for solution in warm)
-    assert_allclose(*([s.obj for s in solutions] for solutions in (warm, cold)), rtol=1e-7)
+    warm, cold = (solve(kernel, duals, parameters, settings, start) for start in (before, None))
+    assert all(solution.converged for solution in interpret(warm))
+    assert_allclose(*([s.obj for s in interpret(solved)] for solved in (warm, cold)), rtol=1e-7)
     assert_allclose(*(decisions_at(kernel, every, s, settings) for s in (warm, cold)), atol=1e-6)
 
 

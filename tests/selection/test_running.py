@@ -3,7 +3,6 @@
 import os
 import signal
 import threading
-from dataclasses import replace
 
 import joblib
 import numpy as np
@@ -136,7 +135,9 @@ def test_cells_that_ran_out_of_time_are_done_again(search, tmp_path):
 
 def test_refits_for_probabilities_that_ran_out_of_time_count_too(blobs, monkeypatch, tmp_path):
     def late(*given):
-        return [replace(s, raw=replace(s.raw, status=Status.TIME_LIMIT)) for s in solve(*given)]
+        solved = solve(*given)
+        solved.raw.status[:] = Status.TIME_LIMIT
+        return solved
 
     solve = calibration.solve
     monkeypatch.setattr(calibration, "solve", late)

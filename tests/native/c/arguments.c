@@ -93,6 +93,31 @@ static void check_reading(refsvm_kernel *kernel, const Sample *sample) {
     CHECK(PRODUCT == REFSVM_OK);
 }
 
+/* Twice the problem that gave `alone`. */
+static void check_side_by_side(const refsvm_kernel *kernel, const refsvm_solution *alone) {
+    int32_t rows[] = {1, 2, 1, 2};
+    double linear[] = {1, -1, 1, -1}, lower[] = {0, -1, 0, -1}, upper[] = {1, 0, 1, 0};
+    refsvm_problem two = {4, rows, linear, lower, upper, (double[4]){0}, (uint8_t[4]){0}, linear};
+    int64_t starts[] = {0, 2, 4};
+    refsvm_settings each[] = {{1e-3, 0, 0}, {1e-3, -1, 0}};
+    refsvm_solution answers[2] = {make_solution(4)};
+    refsvm_status statuses[2];
+    REFUSED(refsvm_solve_each(kernel, NULL, 2, starts, each, NULL, answers, statuses));
+    REFUSED(refsvm_solve_each(kernel, &two, -1, starts, each, NULL, answers, statuses));
+    REFUSED(refsvm_solve_each(kernel, &two, 2, NULL, each, NULL, answers, statuses));
+    REFUSED(refsvm_solve_each(kernel, &two, 2, starts, NULL, NULL, answers, statuses));
+    REFUSED(refsvm_solve_each(kernel, &two, 2, starts, each, NULL, NULL, statuses));
+    REFUSED(refsvm_solve_each(kernel, &two, 2, starts, each, NULL, answers, NULL));
+#define SOLVE_BOTH refsvm_solve_each(kernel, &two, 2, starts, each, NULL, answers, statuses)
+    REFUSED_WITH(starts[0], 1, SOLVE_BOTH);
+    REFUSED_WITH(starts[1], 4, SOLVE_BOTH);
+    REFUSED_WITH(starts[2], 5, SOLVE_BOTH);
+    REFUSED_WITH(two.lower, NULL, SOLVE_BOTH);
+    REFUSED_WITH(lower[3], 1, SOLVE_BOTH);
+    CHECK(SOLVE_BOTH == REFSVM_OK && statuses[0] == REFSVM_MAX_ITER && statuses[1] == REFSVM_OK);
+    CHECK(answers[1].obj == alone->obj && answers[0].beta[2] == alone->beta[0]);
+}
+
 static void check_solving(const refsvm_kernel *kernel, Sample *sample) {
     int32_t rows[] = {1, 2};
     uint8_t group[] = {0, 0};
@@ -124,19 +149,7 @@ static void check_solving(const refsvm_kernel *kernel, Sample *sample) {
     REFUSED_WITH(solution.gradient, NULL, SOLVE);
     CHECK(SOLVE == REFSVM_OK);
 
-    refsvm_problem two[] = {problem, problem};
-    refsvm_solution answers[] = {make_solution(2), make_solution(2)};
-    refsvm_status statuses[2];
-    REFUSED(refsvm_solve_each(kernel, -1, two, &settings, NULL, answers, statuses));
-    REFUSED(refsvm_solve_each(kernel, 2, NULL, &settings, NULL, answers, statuses));
-    REFUSED(refsvm_solve_each(kernel, 2, two, &settings, NULL, NULL, statuses));
-    REFUSED(refsvm_solve_each(kernel, 2, two, &settings, NULL, answers, NULL));
-#define SOLVE_BOTH refsvm_solve_each(kernel, 2, two, &settings, NULL, answers, statuses)
-    REFUSED_WITH(two[1].lower, NULL, SOLVE_BOTH);
-    CHECK(SOLVE_BOTH == REFSVM_OK && statuses[1] == REFSVM_OK && answers[1].obj == solution.obj);
-    settings.max_iter = 0;
-    CHECK(SOLVE_BOTH == REFSVM_OK && statuses[0] == REFSVM_MAX_ITER);
-    settings.max_iter = -1;
+    check_side_by_side(kernel, &solution);
 
     settings.tol = 0;
     CHECK(refsvm_solve(kernel, &sample->problem, &settings, NULL, &sample->solution) ==

@@ -109,11 +109,12 @@ static void check_control(void) {
     check_feasible(&sample.problem, &fit.solution);
 
     /* The first of several problems uses up the time of them all. */
-    refsvm_problem both[] = {sample.problem, sample.problem};
-    refsvm_solution answers[] = {make_solution(LONG.count), make_solution(LONG.count)};
+    int64_t starts[] = {0, LONG.count / 2, LONG.count};
+    refsvm_settings both[] = {fit.settings, fit.settings};
+    refsvm_solution answers[2] = {make_solution(LONG.count)};
     refsvm_status statuses[2];
-    CHECK(refsvm_solve_each(kernel, 2, both, &fit.settings, &fit.run, answers, statuses) ==
-          REFSVM_TIME_LIMIT);
+    CHECK(refsvm_solve_each(kernel, &sample.problem, 2, starts, both, &fit.run, answers,
+                            statuses) == REFSVM_TIME_LIMIT);
     CHECK(statuses[1] == REFSVM_TIME_LIMIT && answers[1].iterations == 0);
 
     /* A warm start whose time ends while its gradient is computed. */
