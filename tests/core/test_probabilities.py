@@ -118,11 +118,14 @@ def test_tiny_classes_still_get_probabilities(train, y, keywords):
     assert probabilities[-1, -1] > probabilities[0, -1]
 
 
-def test_coupling_recovers_consistent_probabilities():
-    p = np.random.default_rng(0).dirichlet(np.full(5, 3), size=20)
-    pairwise = p[:, :, None] / (p[:, :, None] + p[:, None]) * (1 - np.eye(5))
-    assert_allclose(couple(pairwise), p, atol=0.01)
-    assert_array_equal(couple(pairwise[3:4]), couple(pairwise)[3:4])
+@pytest.mark.parametrize("k", [3, 5, 40])
+def test_coupling_recovers_consistent_probabilities(k):
+    p = np.random.default_rng(0).dirichlet(np.full(k, 3), size=20)
+    first, second = np.triu_indices(k, 1)
+    for_first = np.ascontiguousarray((p[:, first] / (p[:, first] + p[:, second])).T)
+    together = couple(for_first, k)
+    assert_allclose(together, p, atol=0.05 / k)
+    assert_array_equal([couple(for_first[:, [row]], k)[0] for row in range(20)], together)
 
 
 def test_an_absurd_slope_gives_certainty_without_a_warning():
