@@ -5,6 +5,8 @@
 
 #include "solver.h"
 
+static const double MOST_OVERSHOOT = 0.7;
+
 static double *next_row(Block *block, int64_t i) {
     double *row = block->rows[i] = block->unused;
     int64_t count = block->variables->count, padded = block->variables->padded;
@@ -54,8 +56,10 @@ static bool begin_block(Solver *solver, Subset *variables) {
     return engine_is_running(engine);
 }
 
-/* One SMO step in the group of the worst violation. False if no pair gains. */
-static bool take_step(Solver *solver) {
+/* One SMO step in the group of the worst violation. False if no pair gains.
+ * A part of a problem aims past the minimum, the further the more alike the two rows are: their
+ * neighbours outside it will ask for the same move again. Any stretch below 2 still gains. */
+static bool take_step(Solver *solver, double most_overshoot) {
     Subset *s = solver->block.variables;
     const double *diagonal = s->diagonal;
     int group = s->worst_group;
@@ -66,11 +70,12 @@ static bool take_step(Solver *solver) {
     const double *row_j = block_row(solver, j);
 
     /* A curvature within rounding of 0 may truly be as large as that rounding. */
-    double noise = 2 * DBL_EPSILON * (fabs(diagonal[i]) + fabs(diagonal[j]));
-    double curvature = MAX(diagonal[i] + diagonal[j] - 2 * row_i[j], noise);
+    double size = fabs(diagonal[i]) + fabs(diagonal[j]);
+    double curvature = MAX(diagonal[i] + diagonal[j] - 2 * row_i[j], 2 * DBL_EPSILON * size);
+    double stretch = curvature < size ? 1 + most_overshoot * (1 - curvature / size) : 1;
     double room_up = s->upper[i] - s->beta[i], room_down = s->beta[j] - s->lower[j];
     double step = MIN(room_up, room_down);
-    if (curvature > 0) step = MIN(step, (s->g[i] - s->g[j]) / curvature);
+    if (curvature > 0) step = MIN(step, stretch * (s->g[i] - s->g[j]) / curvature);
     double nearly = step + 4 * DBL_EPSILON * MAX(MAX(fabs(s->beta[i]), fabs(s->beta[j])), step);
     s->beta[i] = room_up <= nearly ? s->upper[i] : s->beta[i] + step;
     s->beta[j] = room_down <= nearly ? s->lower[j] : s->beta[j] - step;
@@ -95,7 +100,7 @@ void solve_block(Solver *solver, Subset *variables, double target) {
     for (int64_t steps = 1; variables->violation > MAX(target, variables->floor) &&
                             solver->iterations < solver->max_iter;
          steps++) {
-        if (!take_step(solver)) {
+        if (!take_step(solver, is_whole ? 0 : MOST_OVERSHOOT)) {
             variables->floor = variables->violation;
             return;
         }

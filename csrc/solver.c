@@ -9,13 +9,12 @@ typedef struct {
     int64_t whole;     /* a problem up to this size is one block */
     int64_t violators; /* bounded variables that join a block */
     int64_t most_free; /* a block takes all the free variables up to this many */
-    int64_t near_free; /* ... and else this many */
     int64_t nested;    /* a subset with more bounded rows is narrowed before it gives blocks */
 } Sizes;
 
-static const Sizes CHEAP_ENTRIES = {2048, 192, 640, 440, 1280};
-static const Sizes TILED_ENTRIES = {2048, 256, 1000, 600, 1280};
-static const Sizes STORED_ENTRIES = {512, 256, 1000, 600, 8000};
+static const Sizes CHEAP_ENTRIES = {2048, 192, 640, 1280};
+static const Sizes TILED_ENTRIES = {2048, 256, 1000, 1280};
+static const Sizes STORED_ENTRIES = {512, 256, 1000, 8000};
 enum { SMALL_SUBSET = 512 };          /* an inner subset up to this size is one block */
 static const double KEPT_SHARE = 0.3; /* of the bounded variables, in narrowing */
 
@@ -63,7 +62,9 @@ static void solve_inner(void *context) {
  * aims at a share of the violation, which is smaller if none is left out. */
 static Round plan_block(Solver *solver, Subset *subset, double goal) {
     const Sizes *most = sizes(solver);
-    int64_t n_free = subset->n_free <= most->most_free ? subset->n_free : most->near_free;
+    int64_t n_free = subset->n_free;
+    /* The longer it takes to tell the rest, the larger a block pays. */
+    if (n_free > most->most_free) n_free = MAX(2 * most->most_free / 3, MIN(n_free / 6, 1000));
     cache_cover(solver, subset);
     double share = choose_inner(solver, subset, most->violators, n_free) ? 0.03 : 0.1;
     return (Round){solver, subset, .is_block = true, MAX(0.9 * goal, share * subset->violation), 0};
