@@ -2,16 +2,16 @@
 
 import warnings
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
 from refsvm.core.model import Model
+from refsvm.core.scores import new_labels_advice
 from refsvm.io.data_files import Data
 from refsvm.records.arrays import Labels
 from refsvm.records.errors import DataWarning, InputError
 from refsvm.records.parameters import REGRESSORS
-from refsvm.records.table import FEW_CODES, Column, Table, list_briefly, spell_number
+from refsvm.records.table import FEW_CODES, Column, Table
 
 
 def is_quantity(y: Labels | None) -> bool:
@@ -63,17 +63,6 @@ def labels_to_score(y: Labels | None, model: Model, name: str) -> Labels | None:
 
 
 def warn_of_new_labels(y: Labels, model: Model) -> None:
-    """Yes for yes, or 0 for -1, would lower the accuracy without a word."""
     is_filler = y.dtype.kind == "f" and np.ptp(y) == 0  # LIBSVM text must give some label
-    is_new = ~np.isin(y, model.classes)
-    if len(model.classes) and is_new.any() and not is_filler:
-        message = (
-            f"{is_new.sum():,} of {len(y):,} rows count as wrong, since the model has no class "
-            f"{_listed(np.unique(y[is_new]))}; it has {_listed(model.classes)}"
-        )
-        warnings.warn(message, DataWarning, stacklevel=1)
-
-
-def _listed(labels: Any) -> str:
-    words = [repr(x[:40]) if isinstance(x, str) else spell_number(x) for x in labels.tolist()]
-    return list_briefly(words, most=5)
+    if not is_filler and (warning := new_labels_advice(y, model.classes)):
+        warnings.warn(warning, stacklevel=1)

@@ -1,6 +1,7 @@
 """A trained model: fitted steps, a label order and a machine."""
 
 import os
+import warnings
 from collections.abc import Callable
 from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
@@ -15,7 +16,7 @@ from refsvm.core.log import training_log
 from refsvm.core.parallel import start_call
 from refsvm.core.prediction import predictions
 from refsvm.core.probability import class_probabilities, inside_probabilities
-from refsvm.core.scores import r2
+from refsvm.core.scores import new_labels_advice, r2
 from refsvm.core.solvers import call_kernel, make_kernel
 from refsvm.preprocessing.pipeline import apply_first_step, apply_later_steps, filled_columns
 from refsvm.records.arrays import Floats, Integers, Labels
@@ -75,6 +76,8 @@ class Model(Fitted):
         if not self.parameters.is_regressor:
             if (y.dtype.kind == "U") != (predicted.dtype.kind == "U"):
                 raise InputError(f"y holds {y[0].item()!r}, but the classes are {self.classes}")
+            if warning := new_labels_advice(y[weights > 0], self.classes):
+                warnings.warn(warning, stacklevel=2)
             return float(np.average(predicted == y, weights=weights))
         return r2(y, predicted, weights)
 

@@ -174,6 +174,13 @@ def test_every_interface_names_a_nan_alike(call):
         call(with_cell(np.nan), y)
 
 
+def test_a_score_names_labels_that_the_model_lacks():
+    model = refsvm.train(X, ["no", "no", "yes", "yes"], C=100)
+    with pytest.warns(refsvm.DataWarning, match="2 of 4 rows .* no class 'Yes'; it has 'no'"):
+        assert model.score(X, ["no", "no", "Yes", "Yes"]) == 0.5
+    assert model.score(X, ["no", "no", "Yes", "yes"], sample_weight=[1, 1, 0, 1]) == 1
+
+
 def test_bad_input_to_a_model():
     model = refsvm.train(X, y)
     with pytest.raises(InputError, match=r"3 features, but .* on 2.*\(4, 2\), not \(4, 3\)"):
