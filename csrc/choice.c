@@ -5,7 +5,7 @@
 #include "solver.h"
 
 enum { LEFT, TAKEN, CLOSE, SPLIT };
-static const double CLOSE_QUOTAS = 2.5; /* the first so many are close to being taken */
+enum { CLOSE_QUOTAS = 2 }; /* the first so many are close to being taken */
 
 typedef struct {
     int32_t counts[RANKINGS * BINS];
@@ -21,7 +21,7 @@ static int64_t set_quota(Rankings *rankings, int ranking, int64_t quota) {
     for (int bin = 0; bin < NO_URGE_BIN; bin++) violators += counts[bin];
     for (; cut < LAST_BIN - 1 && taken + counts[cut] <= quota; cut++) taken += counts[cut];
     memset(verdicts, TAKEN, (size_t)cut);
-    for (int64_t bin = cut, close = taken; bin < LAST_BIN && close < CLOSE_QUOTAS * (double)quota;
+    for (int64_t bin = cut, close = taken; bin < LAST_BIN && close < CLOSE_QUOTAS * quota;
          close += counts[bin++])
         verdicts[bin] = CLOSE;
     verdicts[cut] = SPLIT;

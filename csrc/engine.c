@@ -26,8 +26,8 @@ typedef struct {
 bool engine_begin(Engine *engine, const refsvm_kernel *kernel, const refsvm_run *run) {
     *engine = (Engine){.kernel = kernel, .table = kernel->table};
     team_begin(&engine->team, run, &engine->arena);
-    engine->workers = arena_take_zeros(&engine->arena, engine->team.size, sizeof(Worker));
-    for (int w = 0; engine->workers && w < engine->team.size; w++)
+    engine->workers = arena_take_zeros(&engine->arena, team_workers(&engine->team), sizeof(Worker));
+    for (int w = 0; engine->workers && w < team_workers(&engine->team); w++)
         engine->workers[w].pack.team = &engine->team;
     return engine_is_running(engine);
 }
@@ -40,7 +40,7 @@ bool engine_is_running(Engine *engine) {
 refsvm_status engine_end(Engine *engine) {
     engine_is_running(engine);
     team_end(&engine->team);
-    for (int w = 0; engine->workers && w < engine->team.size; w++)
+    for (int w = 0; engine->workers && w < team_workers(&engine->team); w++)
         arena_free(&engine->workers[w].pack.arena);
     arena_free(&engine->arena);
     return team_status(&engine->team);
@@ -131,6 +131,7 @@ static void run_chunk(void *context, int64_t index, int worker_index) {
     for (int64_t first = begin, strips = 1; first < end; strips++) {
         if (strips % STRIPS_BETWEEN_POLLS ? team_status(team) != REFSVM_OK : team_should_stop(team))
             return;
+        team_give_way(team, worker_index);
         RowList sources = {job->sources.rows + first, end - first};
         int count = evaluate(job, &worker->pack, sources, targets, values);
         if (job->block) copy_out(job, first, count, values, offset, targets.count);

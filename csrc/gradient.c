@@ -1,6 +1,7 @@
 /* Keep g = linear - K beta up to date. Most of a large fit is spent here.
  *
  * A subset holds its latest steps, and marks the variables whose g does not yet include them.
+ * The variables of one row are always told together, since their g change alike.
  * If the call is cut short, their g is left stale. */
 #include <string.h>
 
@@ -48,6 +49,15 @@ static bool tell(Solver *solver, const Steps *steps, Subset *subset, const uint8
     return true;
 }
 
+static void tell_row(Subset *subset, int64_t v, double change) {
+    int32_t row = subset->rows[v];
+    while (v > 0 && subset->rows[v - 1] == row) v--;
+    for (; v < subset->count && subset->rows[v] == row; v++) {
+        subset->g[v] += change;
+        subset->untold[v] = false;
+    }
+}
+
 void accept_inner(Subset *subset) {
     const Subset *inner = subset->inner;
     int32_t *moved = subset->places;
@@ -55,8 +65,8 @@ void accept_inner(Subset *subset) {
     memset(subset->untold, true, (size_t)subset->count);
     for (int64_t i = 0; i < inner->count; i++) {
         int64_t v = inner->origin[i];
+        tell_row(subset, v, inner->g[i] - subset->g[v]);
         subset->g[v] = inner->g[i];
-        subset->untold[v] = false;
         moved[n_moved] = (int32_t)i;
         n_moved += inner->beta[i] != subset->beta[v];
     }
@@ -72,15 +82,18 @@ void accept_inner(Subset *subset) {
 
 void tell_inner(Solver *solver, Subset *subset) {
     Subset *inner = subset->inner;
-    for (int64_t i = 0; subset->latest.count > 0 && i < inner->count; i++) {
-        inner->untold[i] = subset->untold[inner->origin[i]];
-        subset->untold[inner->origin[i]] = false;
-    }
+    if (subset->latest.count == 0) return;
+    for (int64_t i = 0; i < inner->count; i++) inner->untold[i] = subset->untold[inner->origin[i]];
+    for (int64_t i = 0; i < inner->count; i++) tell_row(subset, inner->origin[i], 0);
     tell(solver, &subset->latest, inner, inner->untold);
 }
 
 void tell_the_close(Solver *solver, Subset *subset) {
-    tell(solver, &subset->latest, subset, subset->is_close);
+    uint8_t *close = subset->is_close;
+    const int32_t *rows = subset->rows;
+    for (int64_t v = 1; v < subset->count; v++) close[v] |= close[v - 1] & (rows[v] == rows[v - 1]);
+    for (int64_t v = subset->count - 1; v; v--) close[v - 1] |= close[v] & (rows[v] == rows[v - 1]);
+    tell(solver, &subset->latest, subset, close);
 }
 
 void tell_the_rest(Solver *solver, Subset *subset) {

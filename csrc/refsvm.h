@@ -126,9 +126,9 @@ refsvm_status refsvm_solve(const refsvm_kernel *kernel, const refsvm_problem *pr
                            refsvm_solution *solution);
 
 /* The same for `count` problems in turn, within the run's seconds for them all. Problem i has the
- * variables starts[i] .. starts[i + 1] of `joined`, from 0, and settings[i]. Only solutions[0] needs
- * its two arrays, with room for all. The call returns REFSVM_OK, REFSVM_TIME_LIMIT if that cut any
- * short, or the first status that gives no beta. */
+ * variables starts[i] .. starts[i + 1] of `joined`, from 0, and settings[i]. Only solutions[0]
+ * needs its two arrays, with room for all. The call returns REFSVM_OK, REFSVM_TIME_LIMIT if that
+ * cut any short, or the first status that gives no beta. */
 refsvm_status refsvm_solve_each(const refsvm_kernel *kernel, const refsvm_problem *joined,
                                 int64_t count, const int64_t *starts,
                                 const refsvm_settings *settings, const refsvm_run *run,

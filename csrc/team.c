@@ -48,16 +48,24 @@ static bool take_task(Team *team, Queue *queue, int worker) {
     return false;
 }
 
+/* Take the tasks of the jobs from `oldest` on, the newest job's first, until there are none. */
+static void take_tasks(Team *team, int oldest, int thread) {
+    for (int job = team->open - 1; job >= oldest; job--)
+        if (take_task(team, &team->queues[job], thread + job * team->size)) job = team->open;
+}
+
+void team_give_way(Team *team, int worker) {
+    if (worker > 0) take_tasks(team, worker / team->size + 1, worker % team->size);
+}
+
 static void *serve(void *argument) {
     Team *team = argument;
-    int worker = ++team->named;
-    for (;;) {
-        int64_t heard = team->announcements;
-        int open = team->open;
-        if (open < 0) return NULL;
-        while (open > 0 && !take_task(team, &team->queues[open - 1], worker)) open--;
-        if (open == 0) wait_until(team, &team->announcements, heard + 1);
+    int thread = ++team->named;
+    for (int64_t heard = team->announcements; team->open >= 0; heard = team->announcements) {
+        take_tasks(team, 0, thread);
+        wait_until(team, &team->announcements, heard + 1);
     }
+    return NULL;
 }
 
 /* Linux often queues a new thread behind its creator for milliseconds, though another core is idle.

@@ -51,10 +51,16 @@ void team_end(Team *team);
 void team_run(Team *team, Task *task, void *context, int64_t count, double cycles);
 int team_width(const Team *team, double cycles);
 
+/* Tasks that are under way at once differ in their worker, which is below this. */
+static inline int team_workers(const Team *team) {
+    return team->size > 1 ? team->size * MOST_OPEN_JOBS : 1;
+}
+
 /* Work for the calling thread, done once: while the others start on the next job, or when told to
- * finish it. The others give the errand's own jobs priority. */
+ * finish it. The errand's own jobs come first: a long task calls team_give_way to do them. */
 void team_set_errand(Team *team, void (*errand)(void *context), void *context);
 void team_finish_errand(Team *team);
+void team_give_way(Team *team, int worker);
 
 /* The first failure is the one that the call returns. */
 void team_fail(Team *team, refsvm_status status);

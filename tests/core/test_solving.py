@@ -3,6 +3,7 @@
 import math
 import threading
 from dataclasses import astuple, replace
+from functools import partial
 
 import numpy as np
 import pytest
@@ -127,3 +128,16 @@ def test_pairs_stated_together_equal_pairs_stated_alone(keywords):
         assert dual.name == alone.name
         np.testing.assert_equal(astuple(dual.problem), astuple(alone.problem))
         assert ((dual.problem.upper > 0) == (y[dual.rows] == y[dual.rows].max())).all()
+
+
+@pytest.mark.parametrize("keywords", [{"C": 3}, {"C": np.inf}, {"svm_type": "nu_svc", "nu": 0.2}])
+def test_each_pair_gets_the_machine_of_its_two_classes_alone(keywords):
+    random = np.random.default_rng(0)
+    y, weights = random.integers(14, size=420), random.choice([0.3, 2], size=420)
+    # Far classes need no second round at a tighter tolerance, and near ones do.
+    X = random.normal(size=(420, 40)) + 0.02 * y[:, None] ** 2
+    train = partial(refsvm.train, kernel="linear", **keywords)
+    for together in train(X, y, sample_weight=weights).solutions:
+        rows = together.rows
+        (alone,) = train(X[rows], y[rows], sample_weight=weights[rows]).solutions
+        np.testing.assert_equal(astuple(together)[1:], astuple(alone)[1:])
