@@ -44,7 +44,8 @@ def couple(for_first: Floats, k: int) -> Floats:
         if not len(unsettled):
             break
         if len(unsettled) < len(rows):
-            rows, p, Q, Qp, pQp = (each.take(unsettled, -1) for each in (rows, p, Q, Qp, pQp))
+            rows = rows.take(unsettled)
+            p, Q, Qp, pQp = (each.take(unsettled, -1) for each in (p, Q, Qp, pQp))
         total = np.ones(len(rows))  # within a sweep, sum p is `total`
         for i in range(k):
             own, diagonal = Qp[i], Q[i, i]
