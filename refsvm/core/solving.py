@@ -32,7 +32,7 @@ def solve(
     """`previous` gives warm starts: the same pairs on this kernel, with these rows or more."""
     runs, tol = duals.variables, tolerance(duals.problem, parameters)
     budgets = iteration_budgets(runs.counts, settings)
-    problems = Problems(runs, duals.problem, np.full(len(runs), tol), budgets)
+    problems = Problems(runs, duals.problem, np.full(len(runs), tol, float), budgets)
     raw = _solve_in_batches(kernel, problems, settings, previous)
     if is_rescaled(parameters):
         raw = _with_margins(_tighten(kernel, problems, raw, settings), duals, parameters)

@@ -141,3 +141,16 @@ def test_each_pair_gets_the_machine_of_its_two_classes_alone(keywords):
         rows = together.rows
         (alone,) = train(X[rows], y[rows], sample_weight=weights[rows]).solutions
         np.testing.assert_equal(astuple(together)[1:], astuple(alone)[1:])
+
+
+@pytest.mark.parametrize(
+    ("svm_type", "whole"),
+    [("c_svc", "C"), ("nu_svc", "gamma"), ("one_class", "nu"), ("epsilon_svr", "epsilon")],
+)
+def test_whole_numbers_act_as_their_floats(svm_type, whole):
+    random = np.random.default_rng(0)
+    X, y = random.normal(size=(90, 8)), np.arange(90) % 3
+    first, second = (
+        refsvm.train(X, y, svm_type=svm_type, tol=one, **{whole: one}) for one in (1, 1.0)
+    )
+    np.testing.assert_equal([*map(astuple, first.solutions)], [*map(astuple, second.solutions)])
