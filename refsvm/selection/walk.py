@@ -41,8 +41,9 @@ def walk(task: Task, workspace: Workspace, share: Settings) -> Outcome:
                 prepared = workspace.prepared(task, fold)
                 kernel, share = workspace.kernel(task, prepared, share), workspace.left_of(share)
             prepared = replace(prepared, parameters=parameters)
-            before, solved = solved, solve_next(kernel, prepared, solved, share)
-            if solved is before and not (parameters.probability or outcome.marks[cell - 1]):
+            after = solve_next(kernel, prepared, solved, share)
+            is_unchanged, solved = after is solved, after  # this frees the cell before
+            if is_unchanged and not (parameters.probability or outcome.marks[cell - 1]):
                 recorder.repeat(cell)
             else:
                 recorder.record(cell, columns, Fit(kernel, prepared, solved), share)

@@ -146,3 +146,18 @@ def test_predictions_are_not_kept_for_every_cell(monkeypatch):
 def test_refusals(blobs, axes, message):
     with pytest.raises(refsvm.InputError, match=message):
         refsvm.grid_search(*blobs(), axes, tol=0.01)
+
+
+def test_a_path_lets_go_of_its_earlier_solutions():
+    random, y = np.random.default_rng(0), np.arange(2400) % 40
+    X, split = random.normal(size=(2400, 2)), (np.arange(40, 2400), np.arange(40))
+
+    def peak(values_of_C):
+        tracemalloc.start()
+        refsvm.grid_search(X, y, {"C": values_of_C}, cv=[split], n_jobs=1)
+        most = tracemalloc.get_traced_memory()[1]
+        tracemalloc.stop()
+        return most
+
+    peak([0.1])  # pays for the imports
+    assert peak([0.1, 0.2, 0.4, 0.8]) < 1.3 * peak([0.1])
