@@ -14,6 +14,7 @@ from refsvm.records.arrays import Floats, Integers
 from refsvm.records.errors import InputError
 from refsvm.records.limits import MAX_FEATURES, MAX_ROWS, check_limit
 from refsvm.records.rows import SparseRows
+from refsvm.records.runs import starts_from_lengths
 from refsvm.records.table import spell_number
 
 CHUNK_WORDS = 2**20
@@ -83,7 +84,7 @@ def kernel_matrix(rows: SparseRows, *, training: bool = False) -> Floats:
     skipped = 1 - first_index(rows)
     is_value = rows.columns >= skipped
     width = rows.width - skipped
-    counts = np.diff(np.concatenate(([0], is_value.cumsum()))[rows.starts])
+    counts = np.diff(starts_from_lengths(is_value)[rows.starts])
     if (counts != width).any():
         row = (counts != width).argmax()
         raise InputError(

@@ -10,6 +10,7 @@ from refsvm.core.preparation import Prepared
 from refsvm.records.arrays import Floats, Integers
 from refsvm.records.fitted import Machine
 from refsvm.records.rows import Rows, SparseRows, take_rows
+from refsvm.records.runs import starts_from_lengths
 
 FILE_DIGITS = 8  # LIBSVM writes each feature with this many
 
@@ -81,5 +82,5 @@ def _keys(rows: Rows, digits: int) -> list[object]:
         values = np.array([float(f"{value:.{digits}g}") for value in distinct.tolist()])[places]
     stored = values != 0
     entries = np.column_stack((sparse.columns[stored], values[stored]))
-    ends = np.concatenate(([0], stored.cumsum()))[sparse.starts].tolist()
+    ends = starts_from_lengths(stored)[sparse.starts].tolist()
     return [entries[first:last].tobytes() for first, last in pairwise(ends)]
