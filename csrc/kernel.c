@@ -59,7 +59,9 @@ static double magnitude(const refsvm_kernel *kernel, int64_t i) {
     double own = kernel->rows.own[i], scaled = spec->gamma * own + fabs(spec->coef0);
     if (is_histogram(kernel) && !isfinite(own * own)) return INFINITY;
     switch (kernel->formula.finish) {
-    case POWER: return sqrt(pow(scaled, spec->degree) * MAX(1, spec->degree / 2));
+    case POWER: /* multiplies the error of x.z, which grows with the root of its length */
+        return sqrt(pow(scaled, spec->degree) * MAX(1, spec->degree / 2) *
+                    MAX(1, sqrt(kernel->cost) / 2));
     case TANH: return isfinite(own) ? sqrt(MIN(1, scaled)) : own;
     case EXP_OF_DISTANCE: return sums_distance(kernel) || kernel->cancels ? 1 : sqrt(1 + scaled);
     default: return sqrt(fabs(kernel->diagonal[i]));

@@ -95,9 +95,11 @@ double subset_rounding(Solver *solver, const Subset *subset) {
         peak = MAX(peak, fabs(running));
         terms += net != 0;
     }
-    /* Each term rounds at its own size, and each addition at that of the sum so far. */
+    /* Each term rounds at its own size, and each addition at that of the sum so far. Errors of
+     * additions mostly cancel, but those of repeated rows do not. */
+    double additions = MAX(0.6 * sqrt(terms), terms / 8);
     double per_magnitude =
-        DBL_EPSILON * (sum / 2 + 2 * sqrt(sum) * sqrt(largest) + 0.6 * peak * sqrt(terms));
+        DBL_EPSILON * (sum / 2 + 2 * sqrt(sum) * sqrt(largest) + peak * additions);
     double least = DBL_EPSILON * solver->largest_linear,
            worst = per_magnitude * solver->largest_magnitude;
     double absorbed = DBL_EPSILON * gross * solver->largest_magnitude; /* when a step meets beta */

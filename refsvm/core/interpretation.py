@@ -105,8 +105,9 @@ def margin_level(solutions: Solutions) -> Floats:
 def _inclusive_rho(solution: Solution, is_inside: Mask, tol: float) -> float:
     """One-class: of the rho that `tol` allows, one that gives each row on the boundary f > 0."""
     rho = min(solution.rho[0], -float(solution.gradient.max(where=is_inside, initial=-np.inf)))
-    spare = max(tol - solution.violation - solution.rounding, 0.0)
-    if solution.rounding == 0:  # the kernel is all zeros, so every row is on the boundary
+    spare, rounding = tol - solution.violation, solution.rounding
+    if rounding == 0:  # the kernel is all zeros, so every row is on the boundary
         return rho - EPSILON if spare > EPSILON else rho
-    shift = solution.rounding + min(CUSHION * solution.rounding, spare / 2)
-    return rho - min(shift, max(tol, 1e-9 * abs(rho)))  # `rounding` is a bound, at times far off
+    if rounding <= spare:  # rounding may go either way, so it keeps half
+        return rho - min(CUSHION * rounding, spare / 2)
+    return rho - min(rounding, max(tol, 1e-9 * abs(rho)))  # it is a bound, at times far off

@@ -197,8 +197,10 @@ def _judge(size: float, bound: float, explained: float) -> Outcome:
 
 
 def _at_rho_of(oracle: Answer, native: Answer) -> Answer:
-    """Where rho is open, so is the level by which a rescaled machine is divided."""
-    solved = replace(native.solved, raw=replace(native.solved.raw, rho=oracle.solved.raw.rho))
+    """Where rho is open, so is the level by which a rescaled machine is divided. One-class's rho
+    is also lowered by the solver's rounding, so that must be the oracle's too."""
+    own, other = native.solved.raw, oracle.solved.raw
+    solved = replace(native.solved, raw=replace(own, rho=other.rho, rounding=other.rounding))
     before, after = native.solution, interpret(solved)[0]
     factor = after.alpha.sum() / before.alpha.sum() if is_rescaled(solved.parameters) else 1.0
     return replace(native, solved=solved, solution=after, sums=factor * native.sums)

@@ -136,6 +136,12 @@ def test_hostile_problems_of_several_blocks_end_well(first):
     assert counts[CERTIFIED] > counts.total() / 3
 
 
+# Repeated rows, one-class's lowered rho, and a power of a wide dot product.
+@pytest.mark.parametrize("number", [522, 21720, 60026, 70215, 66959, 77195, 91214])
+def test_a_model_is_marked_or_certified_where_rounding_nears_tol(number):
+    assert ending(number, enlarged(number)) in (UNCONVERGED, CERTIFIED)
+
+
 @pytest.mark.parametrize("first", range(0, CASES, BATCH))
 def test_the_solvers_never_disagree_on_them(first):
     outcomes = Counter()

@@ -13,9 +13,10 @@ from refsvm.records.parameters import Execution
 from refsvm.records.problem import Problem
 
 
+@pytest.mark.parametrize("distinct", [1, 5, 1500])
 @pytest.mark.parametrize("seed", range(3))
-def test_the_stated_rounding_covers_a_long_sum_of_one_sign(solver, seed):
-    x = 3e4 + 1e-3 * np.random.default_rng(seed).normal(size=1500)
+def test_the_stated_rounding_covers_a_long_sum_of_one_sign(solver, seed, distinct):
+    x = np.resize(3e4 + 1e-3 * np.random.default_rng(seed).normal(size=distinct), 1500)
     zeros, ones = np.zeros(len(x)), np.ones(len(x))
     settings = start_call(Execution(solver))
     kernel = make_kernel(KernelSpec("poly", degree=1), x[:, None], settings)
