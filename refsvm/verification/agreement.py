@@ -126,6 +126,8 @@ def _compare_optima(
     obj_error = violation * float(max(oracle.solution.alpha.sum(), native.solution.alpha.sum()))
     moved = float(np.abs(reference.coef - native.findings.coef).sum())
     f_error = 2 * (violation + math.sqrt(violation * moved * _diameter(oracle, blocks, settings)))
+    if oracle.solved.parameters.svm_type == "one_class":  # rho was lowered by the solver's rounding
+        f_error += min(native.solved.raw[0].rounding, KKT_ROUNDINGS * reference.rounding)
     is_zero = abs(oracle.solution.obj) <= obj_error
     if is_zero and obj.difference:
         notes.append("The objective is zero but for rounding, so that is its bound.")

@@ -142,6 +142,12 @@ def test_a_model_is_marked_or_certified_where_rounding_nears_tol(number):
     assert ending(number, enlarged(number)) in (UNCONVERGED, CERTIFIED)
 
 
+@pytest.mark.parametrize("number", [14294, 32292, 33521])
+def test_rho_lowered_by_unequal_roundings_is_no_disagreement(number):
+    X, y, weights, keywords = hostile_problem(number)
+    assert refsvm.verify(X, y, sample_weight=weights, **keywords).outcome == "inconclusive"
+
+
 @pytest.mark.parametrize("first", range(0, CASES, BATCH))
 def test_the_solvers_never_disagree_on_them(first):
     outcomes = Counter()
