@@ -3,7 +3,6 @@
 import copy
 import math
 import pickle
-import tracemalloc
 
 import numpy as np
 import pandas as pd
@@ -15,6 +14,7 @@ import refsvm
 from refsvm import InputError, UnsolvableError
 from refsvm.core import model as model_module
 from tests.agreement.problems import FORMULATIONS, KERNELS, make_problem
+from tests.memory import peak_bytes
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -165,9 +165,5 @@ def test_prediction_never_holds_a_converted_copy_of_all_rows(form):
     model = refsvm.train(random.random((6, 200)), [0, 1] * 3, scale="standard")
     X = np.zeros((100_000, 200), np.float32)
     X[:, 0] = 1
-    rows = form(X)
-    tracemalloc.start()
-    model.predict(rows)
-    peak = tracemalloc.get_traced_memory()[1]
-    tracemalloc.stop()
+    peak = peak_bytes(model.predict, form(X))
     assert peak < 8 * X.size / 2

@@ -1,7 +1,6 @@
 """A grid is the table of its cells' cross-validations."""
 
 import itertools
-import tracemalloc
 
 import numpy as np
 import pytest
@@ -10,6 +9,7 @@ from sklearn.datasets import load_iris
 import refsvm
 from refsvm import powers_of_two
 from refsvm.selection import paths, walk, workspace
+from tests.memory import peak_bytes
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -121,10 +121,7 @@ def test_predictions_are_not_kept_for_every_cell(monkeypatch):
     X = np.random.default_rng(0).normal(size=(20_000, 1))
     monkeypatch.setattr(paths, "PATH_VALUES", 1)
     axes, splits = {"C": np.arange(1, 201)}, [(range(5), range(20_000))]
-    tracemalloc.start()
-    refsvm.grid_search(X, X[:, 0], axes, splits, svm_type="nu_svr", n_jobs=1)
-    peak = tracemalloc.get_traced_memory()[1]
-    tracemalloc.stop()
+    peak = peak_bytes(refsvm.grid_search, X, X[:, 0], axes, splits, svm_type="nu_svr", n_jobs=1)
     assert peak < 200 * X.nbytes / 3
 
 
@@ -153,11 +150,7 @@ def test_a_path_lets_go_of_its_earlier_solutions():
     X, split = random.normal(size=(2400, 2)), (np.arange(40, 2400), np.arange(40))
 
     def peak(values_of_C):
-        tracemalloc.start()
-        refsvm.grid_search(X, y, {"C": values_of_C}, cv=[split], n_jobs=1)
-        most = tracemalloc.get_traced_memory()[1]
-        tracemalloc.stop()
-        return most
+        return peak_bytes(refsvm.grid_search, X, y, {"C": values_of_C}, cv=[split], n_jobs=1)
 
     peak([0.1])  # pays for the imports
     assert peak([0.1, 0.2, 0.4, 0.8]) < 1.3 * peak([0.1])
